@@ -1,0 +1,134 @@
+"""The film and the cameras, as a scene file states them."""
+
+import math
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from .values import Direction, Flag, NonNegative, Positive, Reach, Table, Vector, are_parallel
+
+MAX_PIXELS = 2**27
+DEFAULT_FOV = 40.0  # [degrees]
+MM = 1e-3  # [m]
+GAUSSIAN_REACH = 4.0  # The Gaussian filter ends this many standard deviations out.
+
+
+class BoxFilter(Table):
+    kind: Literal["box"] = "box"
+
+
+class TentFilter(Table):
+    kind: Literal["tent"] = "tent"
+    radius: Positive = 1.0  # [pixels]
+
+
+class GaussianFilter(Table):
+    kind: Literal["gaussian"] = "gaussian"
+    stddev: Positive = 0.5  # [pixels]
+
+
+Filter = Annotated[BoxFilter | TentFilter | GaussianFilter, Field(discriminator="kind")]
+
+
+class Film(Table):
+    width: int = Field(256, strict=True, gt=0)
+    height: int = Field(256, strict=True, gt=0)
+    filter: Filter = BoxFilter()
+
+    @model_validator(mode="after")
+    def _refuse_huge(self) -> Self:
+        if self.width * self.height > MAX_PIXELS:
+            raise ValueError(
+                f"{self.width} x {self.height} is beyond the limit of {MAX_PIXELS:,} pixels"
+            )
+        return self
+
+
+class _Camera(Table):
+    position: Vector
+    look_at: Vector
+    up: Direction = (0.0, 1.0, 0.0)
+    mirrored: Flag = False
+    near_clip: NonNegative = 0.0
+    far_clip: Reach = math.inf
+
+    @model_validator(mode="after")
+    def _refuse_no_view(self) -> Self:
+        view = np.subtract(self.look_at, self.position)
+        if not np.linalg.norm(view) > 0:
+            raise ValueError("look_at is the camera's own position, so there is no view")
+        if are_parallel(view, self.up):
+            raise ValueError(f"up = {list(self.up)} lies along the view; give an up across it")
+        if self.far_clip <= self.near_clip:
+            raise ValueError("far_clip must lie beyond near_clip")
+        return self
+
+
+class Orthographic(_Camera):
+    kind: Literal["orthographic"] = "orthographic"
+    view_height: Positive
+
+
+class _Perspective(_Camera):
+    fov: float | None = Field(None, strict=True, gt=0, lt=180)
+    focal_length_mm: Positive | None = None
+    sensor_mm: tuple[Positive, Positive] = (36.0, 24.0)
+
+    def sensor_height(self, film: Film) -> float:
+        """Height [m] of the largest part of the sensor that has the film's shape."""
+        width, height = self.sensor_mm
+        return MM * min(height, width * film.height / film.width)
+
+    def image_distance(self, film: Film, focus: float) -> float:
+        """From lens to sensor [m], by 1/f = 1/z_image + 1/z_object or from the field of view."""
+        if self.focal_length_mm is not None:
+            return 1 / (1 / (MM * self.focal_length_mm) - 1 / focus)
+        return self.sensor_height(film) / 2 / math.tan(math.radians(self.fov or DEFAULT_FOV) / 2)
+
+
+class Pinhole(_Perspective):
+    spellings = (("fov", "focal_length_mm"),)
+
+    kind: Literal["pinhole"] = "pinhole"
+
+
+class ThinLens(_Perspective):
+    spellings = (*Pinhole.spellings, ("aperture_radius", "aperture_diameter", "f_number"))
+
+    kind: Literal["thin_lens"] = "thin_lens"
+    aperture_radius: NonNegative | None = None
+    aperture_diameter: NonNegative | None = None
+    f_number: Positive | None = None
+    focus: Reach | None = None
+
+    @property
+    def focus_distance(self) -> float:
+        """From the lens to the plane in focus, along the axis [m]."""
+        return self.focus or math.dist(self.position, self.look_at)
+
+    def lens_radius(self, film: Film) -> float:
+        """The aperture's radius [m], however it was spelt."""
+        if self.f_number is not None:
+            focus = self.focus_distance
+            focal_length = 1 / (1 / self.image_distance(film, focus) + 1 / focus)
+            return focal_length / self.f_number / 2
+        return self.aperture_radius or (self.aperture_diameter or 0.0) / 2
+
+    @classmethod
+    def _explain_unknown(cls, key: str) -> str:
+        if key == "aperture":
+            return '"aperture" is ambiguous; write aperture_radius or aperture_diameter'
+        return super()._explain_unknown(key)
+
+    @model_validator(mode="after")
+    def _refuse_no_image(self) -> Self:
+        if self.focal_length_mm and self.focus_distance <= MM * self.focal_length_mm:
+            raise ValueError(
+                f"a {self.focal_length_mm:g} mm lens cannot focus at {self.focus_distance:g} m; "
+                "focus must lie beyond the focal length"
+            )
+        return self
+
+
+Camera = Annotated[ThinLens | Pinhole | Orthographic, Field(discriminator="kind")]

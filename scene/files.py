@@ -1,0 +1,50 @@
+"""Scene files: our TOML, and Mitsuba 3 XML."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from .documents import Changes, Document, validate
+from .errors import SceneError
+from .model import Scene
+
+SCENE_SUFFIXES = (".toml", ".xml")
+
+
+def load_scene(
+    path: str | Path, changes: Changes | None = None, defines: Mapping[str, str] | None = None
+) -> Scene:
+    """Read and validate a scene file.
+
+    Args:
+        path: A .toml scene, or a Mitsuba 3 .xml scene.
+        changes: New values by dotted key, such as {"camera.focus": 3}.
+        defines: Values for the $parameters of an XML scene.
+
+    Raises:
+        SceneError: With one line that names the file and the cause.
+    """
+    path = Path(path)
+    try:
+        return validate(_read(path, defines or {}), changes or {}, path.parent)
+    except OSError as error:
+        raise SceneError(f"{path}: {error.strerror}") from None
+    except SceneError as error:
+        raise SceneError(f"{path}: {error}") from None
+
+
+def _read(path: Path, defines: Mapping[str, str]) -> Document:
+    if path.suffix.lower() not in SCENE_SUFFIXES:
+        raise SceneError("a scene file ends in .toml or .xml")
+    if path.suffix.lower() == ".xml":
+        from .mitsuba import read_mitsuba
+
+        return read_mitsuba(path, defines)
+    if defines:
+        raise SceneError("-D fills the parameters of Mitsuba XML; change a TOML scene with --set")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SceneError("is not UTF-8 text, as TOML must be; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SceneError(f"is cut off or is not valid TOML: {error}") from None

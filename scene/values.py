@@ -1,0 +1,91 @@
+"""The kinds of value that a scene holds, and the base of all its tables."""
+
+import difflib
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+LARGEST_NUMBER = 1e15  # Its square still fits in float32.
+SMALLEST_SINE = 1e-7  # Directions nearer than this angle [rad] count as parallel.
+
+
+def _within_range(value: float) -> float:
+    if abs(value) > LARGEST_NUMBER:
+        raise ValueError(f"{value:g} is beyond the limit of {LARGEST_NUMBER:g}")
+    return value
+
+
+def _three(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise ValueError(f"needs three values, like [1, 2, 3], not {value!r}")
+    return value
+
+
+def _one_or_three(value: Any) -> Any:
+    return (value,) * 3 if isinstance(value, int | float) else _three(value)
+
+
+def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if not np.linalg.norm(vector) > 0:
+        raise ValueError("has no length, so it gives no direction")
+    return vector
+
+
+Number = Annotated[float, Field(strict=True), AfterValidator(_within_range)]
+Positive = Annotated[float, Field(strict=True, gt=0), AfterValidator(_within_range)]
+NonNegative = Annotated[float, Field(strict=True, ge=0), AfterValidator(_within_range)]
+Fraction = Annotated[float, Field(strict=True, ge=0, le=1)]
+Reach = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=True)]  # May be inf.
+Flag = Annotated[bool, Field(strict=True)]
+
+Vector = Annotated[tuple[Number, Number, Number], BeforeValidator(_three)]
+Direction = Annotated[Vector, AfterValidator(_not_zero)]
+Factors = Annotated[tuple[Number, Number, Number], BeforeValidator(_one_or_three)]
+Size = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_one_or_three)]
+Albedo = Annotated[tuple[Fraction, Fraction, Fraction], BeforeValidator(_one_or_three)]
+Color = Annotated[tuple[NonNegative, NonNegative, NonNegative], BeforeValidator(_one_or_three)]
+
+
+def are_parallel(a: Any, b: Any) -> bool:
+    """Whether two vectors span no plane. A zero vector is parallel to any other."""
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    return not np.linalg.norm(np.cross(a, b)) > SMALLEST_SINE * lengths
+
+
+def nearest(word: str, known: Any) -> str:
+    """The known word that a misspelt one most resembles."""
+    return difflib.get_close_matches(word, list(known), n=1, cutoff=0)[0]
+
+
+class Table(BaseModel):
+    """One table of a scene file: immutable, finite, and with no key that it does not use."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    # Groups of keys that say the same thing in different ways. A table gives at most one of each.
+    spellings: ClassVar[tuple[tuple[str, ...], ...]] = ()
+
+    @classmethod
+    def _explain_unknown(cls, key: str) -> str:
+        kind = cls.model_fields.get("kind")
+        where = f' for kind "{kind.default}"' if kind else ""
+        return f'unknown key "{key}"{where}; the nearest is "{nearest(key, cls.model_fields)}"'
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(cls._explain_unknown(str(key)))
+        return table
+
+    @model_validator(mode="after")
+    def _refuse_two_spellings(self) -> Self:
+        for group in self.spellings:
+            given = [key for key in group if getattr(self, key) is not None]
+            if len(given) > 1:
+                raise ValueError(f"{' and '.join(given)} set the same thing; give only one")
+        return self
