@@ -1,14 +1,246 @@
-"""Triangle meshes from OBJ and PLY files."""
+"""Triangle meshes from OBJ and PLY files.
 
+trimesh reads both, but takes a damaged or unusual file for another mesh without a word. So each
+file is checked here first, and trimesh is handed its geometry alone, in one plain spelling.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import FloatArray
+from .arrays import FloatArray, IntArray
+from .errors import SceneError
+from .values import LARGEST_NUMBER
+
+_NUMBER = rb"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
+_OBJ_VECTOR = rb" ++(%s ++%s ++%s)(?= |\n)" % (_NUMBER, _NUMBER, _NUMBER)
+# All corners of a face have one form, which shows most faces that end inside a corner.
+_OBJ_FORMS = b"|".join(
+    b"(?: ++%s){3,}+" % form.replace(b"i", rb"-?+\d{1,18}+")
+    for form in (b"i/i/i", b"i//i", b"i/i/", b"i/i", b"i//", b"i")
+)
+_OBJ_FACE = rb"((?:%s)) *+(?=\n)" % _OBJ_FORMS
+
+_PLY_INDICES = (b"vertex_indices", b"vertex_index")
+_PLY_GEOMETRY = (b"vertex", b"face", b"x", b"y", b"z", b"nx", b"ny", b"nz", *_PLY_INDICES)
+_PLY_DECLARATION = rb"format \w+ \S+|element \S+ \d+|property (list \w+ )?\w+ \S+"
+_PLY_RAGGED = "mixes faces with different numbers of corners, which is read only from ASCII PLY"
+_PLY_WRONG_LENGTH = f"is cut off, is longer than its header says, or {_PLY_RAGGED}"
+_OUT_OF_RANGE = "a face has an index that is out of range"
+
+
+class Surface(NamedTuple):
+    """A mesh as its file states it. The arrays are read-only."""
+
+    triangles: FloatArray  # The corners' positions, shape (n, 3, 3).
+    vertex_indices: IntArray  # Which corners are the same vertex, shape (n, 3).
+    normals: FloatArray | None  # The file's own at each corner, shape (n, 3, 3), if asked for.
 
 
 def read_triangles(path: Path) -> FloatArray:
     """The corners of each triangle, shape (n, 3, 3), counter-clockwise seen from the front."""
-    import trimesh
+    return read_surface(path).triangles
 
-    return np.asarray(trimesh.load_mesh(path, process=False).triangles)
+
+def read_surface(path: Path, *, with_normals: bool = False) -> Surface:
+    """Read a mesh file, or recall it if it has not changed. A polygon becomes a fan.
+
+    Raises:
+        SceneError: With one line that names the file and the cause.
+    """
+    try:
+        status = path.stat()
+        return _read(path.absolute(), with_normals, (status.st_mtime_ns, status.st_size))
+    except OSError as error:
+        raise SceneError(f"{path}: {error.strerror}") from None
+    except SceneError as error:
+        raise SceneError(f"{path}: {error}") from None
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, with_normals: bool, _version: tuple[int, int]) -> Surface:
+    reader = {".obj": _read_obj, ".ply": _read_ply}.get(path.suffix.lower())
+    if reader is None:
+        raise SceneError("a mesh file ends in .obj or .ply")
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if not data or data.isspace():
+        raise SceneError("is empty")
+    surface = reader(data, with_normals)
+    for array in surface:
+        if array is not None:
+            array.setflags(write=False)
+    return surface
+
+
+def _load(data: bytes, file_type: str) -> dict[str, Any]:
+    """The arrays that trimesh finds, in the file's own numbering."""
+    from trimesh.exchange import obj, ply
+
+    load: Callable[..., dict[str, Any]] = obj.load_obj if file_type == "OBJ" else ply.load_ply
+    try:
+        loaded = load(io.BytesIO(data), skip_materials=True, maintain_order=True)
+    except Exception as error:  # trimesh has no error type of its own.
+        if file_type == "OBJ" and isinstance(error, IndexError):
+            raise SceneError(_OUT_OF_RANGE) from None
+        if "unexpected length" in str(error):
+            raise SceneError(_PLY_WRONG_LENGTH) from None
+        raise SceneError(f"is not valid {file_type}: {error!r}") from None
+    return dict(next(iter(loaded.get("geometry", {}).values()), loaded))
+
+
+def _surface(mesh: dict[str, Any]) -> Surface:
+    from trimesh.geometry import triangulate_quads
+
+    if mesh.get("faces") is None:  # trimesh drops what a file promises and does not begin.
+        raise SceneError("is cut off before its faces, or has no vertices")
+    if mesh["faces"].shape[1] < 3:
+        raise SceneError("a face needs three or more corners")
+    vertices, indices = mesh["vertices"], triangulate_quads(mesh["faces"])
+    if not np.isfinite(vertices).all():
+        raise SceneError("a vertex is not three finite numbers")
+    if np.abs(vertices).max() > LARGEST_NUMBER:
+        raise SceneError(f"a vertex is beyond the limit of {LARGEST_NUMBER:g}")
+    if indices.min() < 0 or indices.max() >= len(vertices):
+        raise SceneError(_OUT_OF_RANGE)
+    return Surface(vertices.astype(np.float64)[indices], indices, None)
+
+
+def _read_obj(data: bytes, with_normals: bool) -> Surface:
+    text = b"\n%s\n" % data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\t", b" ")
+    text = re.sub(rb"#.*", b"", text).replace(b"\\\n", b" ")
+    text = re.sub(rb"\n +", b"\n", text)
+    faces = _obj_statements(text, b"f", _OBJ_FACE, "a face is cut off or malformed")
+    if not faces:
+        raise SceneError("has no faces")
+    corners = b"\n".join(faces)
+    surface = _obj_surface(text, b"v", re.sub(rb"/\S*", b"", corners))
+    if not (with_normals and b"\nvn " in text):
+        return surface
+    normal_indices, count = re.subn(rb" -?\d+/-?\d*/(?=\S)", b" ", corners)
+    if count < len(corners.split()):
+        return surface._replace(normals=np.zeros_like(surface.triangles))
+    return surface._replace(normals=_obj_surface(text, b"vn", normal_indices).triangles)
+
+
+def _obj_statements(text: bytes, keyword: bytes, pattern: bytes, complaint: str) -> list[bytes]:
+    """What follows the keyword on each line that starts with it. All must fit the pattern."""
+    start = rb"\n%s(?=[ \n])" % keyword
+    found: list[bytes] = re.findall(rb"%s(?:%s)?" % (start, pattern), text)
+    if b"" in found:
+        line = re.findall(start + b".*", text)[found.index(b"")]
+        raise SceneError(f"{complaint}: {line.strip()[:60].decode('latin-1')!r}")
+    return found
+
+
+def _obj_surface(text: bytes, keyword: bytes, faces: bytes) -> Surface:
+    """Look up the vectors (`v` or `vn`) that faces index. `faces` is one line of indices each."""
+    vectors = _obj_statements(text, keyword, _OBJ_VECTOR, "a vertex is not three finite numbers")
+    if b"-" in faces:
+        faces = _obj_count_from_start(text, keyword, faces)
+    if not vectors or b"-" in faces or re.search(rb" 0+\b", faces):
+        raise SceneError(f"{_OUT_OF_RANGE} (the first vertex is 1)")
+    plain = b"v %s\nf%s\n" % (b"\nv ".join(vectors), faces.replace(b"\n", b"\nf"))
+    return _surface(_load(plain, "OBJ"))
+
+
+def _obj_count_from_start(text: bytes, keyword: bytes, faces: bytes) -> bytes:
+    """Rewrite negative indices, which count back from the last vector before their face."""
+    is_face = np.array(re.findall(rb"\n(f|%s) " % keyword, text)) == b"f"
+    counts = np.cumsum(~is_face)[is_face].tolist()
+    return b"\n".join(
+        b"".join(b" %d" % (i + count + 1 if i < 0 else i) for i in map(int, face.split()))
+        for face, count in zip(faces.split(b"\n"), counts, strict=True)
+    )
+
+
+def _read_ply(data: bytes, with_normals: bool) -> Surface:
+    header, body = _split_ply(data)
+    is_ascii = header[0][1] == b"ascii"
+    if is_ascii:
+        body = _tidy_ply_rows(header, body)
+        for words in header:
+            if words[0] == b"property":  # In a narrower type a number would wrap or round.
+                words[-2] = b"int64" if words[-1] in _PLY_INDICES else b"double"
+    lines = b"\n".join(b" ".join(words) for words in header)
+    mesh = _load(b"ply\n%s\nend_header\n%s" % (lines, body), "PLY")
+    surface = _surface(mesh)
+    if not is_ascii:  # trimesh takes every face to have as many corners as the first.
+        faces = mesh["metadata"]["_ply_raw"]["face"]["data"]
+        if any(np.ptp(faces[name]["f0"]) for name in faces.dtype.names if faces[name].dtype.names):
+            raise SceneError(_PLY_RAGGED)
+    if not (with_normals and "vertex_normals" in mesh):
+        return surface
+    normals = mesh["vertex_normals"].astype(np.float64)
+    return surface._replace(normals=normals[surface.vertex_indices])
+
+
+def _split_ply(data: bytes) -> tuple[list[list[bytes]], bytes]:
+    """The words of each declaration in the header, and the body.
+
+    All but the geometry is renamed, so that trimesh looks for no colours, textures or edges.
+    """
+    end = re.search(rb"\n[ \t]*end_header[ \t]*\r?\n", data)
+    if not (end and data[:3].lower() == b"ply"):
+        raise SceneError('is cut off or is not PLY: no header from "ply" to "end_header"')
+    header = []
+    for number, line in enumerate(data[: end.start()].splitlines()[1:], start=2):
+        words = line.split()
+        if not words or words[0] not in (b"format", b"element", b"property"):
+            continue
+        if not re.fullmatch(_PLY_DECLARATION, b" ".join(words)):
+            raise SceneError(f"line {number} of the header is malformed")
+        place = 1 if words[0] == b"element" else -1
+        if words[0] != b"format" and words[place] not in _PLY_GEOMETRY:
+            words[place] = b"unused%d" % number
+        header.append(words)
+    formats = (b"ascii", b"binary_little_endian", b"binary_big_endian")
+    if not header or header[0][0] != b"format" or header[0][1] not in formats:
+        raise SceneError("the header states no known format")
+    has_faces = any(words[:2] == [b"element", b"face"] and int(words[2]) for words in header)
+    if not (has_faces and any(words[-1] in _PLY_INDICES for words in header)):
+        raise SceneError("has no faces")
+    return header, data[end.end() :]
+
+
+def _tidy_ply_rows(header: list[list[bytes]], body: bytes) -> bytes:
+    """An ASCII body without blank lines, once every row is seen to be as the header says."""
+    elements: list[tuple[int, list[list[bytes]]]] = []
+    for words in header:
+        if words[0] == b"element":
+            elements.append((int(words[2]), []))
+        elif words[0] == b"property" and elements:
+            elements[-1][1].append(words)
+    rows = [row for row in body.splitlines() if row.strip()]
+    promised = sum(count for count, _ in elements)
+    if len(rows) != promised:
+        fault = "is cut off" if len(rows) < promised else "is too long"
+        raise SceneError(f"{fault}: its header promises {promised} rows, and it has {len(rows)}")
+    start = 0
+    for count, properties in elements:
+        for row in rows[start : start + count]:
+            if fault := _ply_row_fault(row.split(), properties):
+                raise SceneError(f"{fault}: {row[:60].decode('latin-1')!r}")
+        start += count
+    return b"\n".join(rows)
+
+
+def _ply_row_fault(values: list[bytes], properties: list[list[bytes]]) -> str:
+    """What is wrong with a row, if anything."""
+    end = 0
+    for words in properties:
+        end += 1
+        if words[1] == b"list" and end <= len(values):
+            if not values[end - 1].isdigit():
+                return "a list has no length"
+            start, end = end, end + int(values[end - 1])
+            if words[-1] in _PLY_INDICES and end - start < 3:
+                return "a face needs three or more corners"
+            if words[-1] in _PLY_INDICES and b"".join(values[start:end]).strip(b"0123456789"):
+                return _OUT_OF_RANGE
+    return "" if end == len(values) else "a row is cut off or is not as the header says"
