@@ -1,0 +1,87 @@
+"""A whole Mitsuba scene, and its integrator."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..documents import Document
+from ..errors import SceneError
+from ..model import MAX_BOUNCES
+from .bsdfs import translate_bsdf
+from .emitters import translate_light
+from .parser import parse
+from .plugins import Plugin
+from .sensors import translate_sensor
+from .shapes import translate_shape
+
+
+def read_mitsuba(path: Path, defines: Mapping[str, str]) -> Document:
+    """Translate a Mitsuba 3 XML file to the tables of our TOML format.
+
+    Args:
+        path: The scene file.
+        defines: Values for its $parameters, in place of its defaults.
+
+    Raises:
+        SceneError: With one line that names what cannot be rendered as Mitsuba would.
+    """
+    try:
+        return _translate(*parse(path, defines))
+    except SceneError as error:  # A quoted value may hold a line break.
+        raise SceneError(" ".join(str(error).splitlines())) from None
+
+
+def _translate(scene: Plugin, folders: list[Path]) -> Document:
+    if len(set(scene.children)) < len(scene.children):
+        scene.refuse("a <ref> adds a plugin that the scene already holds")
+    integrator = scene.only("integrator")
+    render = _integrator(integrator) if integrator else {}
+    views = [translate_sensor(sensor) for sensor in scene.nested("sensor")]
+    if not views:
+        raise SceneError("the scene has no <sensor>")
+
+    materials: Document = {}
+    for bsdf in scene.nested("bsdf"):
+        translate_bsdf(bsdf, materials)
+    shapes = [translate_shape(shape, materials, folders) for shape in scene.nested("shape")]
+    # An area emitter shines only from the shape that refers to it.
+    lights = [translate_light(light) for light in scene.nested("emitter") if light.type != "area"]
+    if sum(light["kind"] == "sky" for light in lights) > 1:
+        scene.refuse('holds more than one emitter "constant"')
+    for tag in ("film", "rfilter", "sampler"):  # These too act only where they are referred to.
+        scene.nested(tag)
+    scene.refuse_unread()
+
+    view = views[0]  # The one that Mitsuba renders.
+    view["render"] |= render
+    return {**view, "materials": materials, "shapes": shapes, "lights": lights}
+
+
+def _integrator(integrator: Plugin) -> Document:
+    """Its keys of `render`."""
+    integrator.require_type("path", "direct")
+    if integrator.boolean("hide_emitters"):
+        integrator.refuse('"hide_emitters" = true is not supported')
+    integrator.ignore("timeout", "samples_per_pass", "block_size")
+    render = _path(integrator) if integrator.type == "path" else _direct(integrator)
+    integrator.refuse_unread()
+    return render
+
+
+def _path(integrator: Plugin) -> Document:
+    """Mitsuba's depth counts a path's segments, which are one more than its scatterings."""
+    depth = integrator.integer("max_depth", -1, least=-1)
+    if depth == 0:
+        integrator.refuse('"max_depth" = 0 shows nothing; 1 shows the lamps, and -1 is no limit')
+    return {
+        "max_bounces": MAX_BOUNCES if depth == -1 else min(depth - 1, MAX_BOUNCES),
+        "roulette_after": integrator.integer("rr_depth", 5, least=1),
+    }
+
+
+def _direct(integrator: Plugin) -> Document:
+    for name in ("emitter_samples", "bsdf_samples"):
+        integrator.refuse_both("shading_samples", name)
+    # With no samples of one kind, Mitsuba misses point lights or what mirrors show.
+    for name in ("shading_samples", "emitter_samples", "bsdf_samples"):
+        integrator.integer(name, 1, least=1)
+    return {"max_bounces": 1}
