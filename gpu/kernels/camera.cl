@@ -1,0 +1,69 @@
+/* From a pixel to the first ray of a path. */
+
+typedef struct {
+    Vector origin;
+    Vector direction; /* unit */
+    Float reach;      /* how far it goes [m] */
+} Ray;
+
+INLINE Ray make_ray(const Vector origin, const Vector direction, const Float reach)
+{
+    const Ray ray = {origin, direction, reach};
+    return ray;
+}
+
+INLINE Pair sample_filter(__global const View *view, const Float u, const Float v)
+{
+    Pair offset = pair(u - 0.5f, v - 0.5f);
+    if (view->filter_kind == FILTER_TENT)
+        offset = pair(sample_tent(u), sample_tent(v));
+    else if (view->filter_kind == FILTER_GAUSSIAN)
+        offset = sample_gaussian(u, v);
+    return pair(view->filter_size * offset.x, view->filter_size * offset.y);
+}
+
+INLINE Vector picture_point(__global const View *view, const Float column, const Float row,
+                            const Uniforms *u)
+{
+    const Pair offset = sample_filter(view, u->slot[SLOT_FILM_X], u->slot[SLOT_FILM_Y]);
+    const Float x = (column + 0.5f * (1 - view->width) + offset.x) * view->pitch;
+    const Float y = (row + 0.5f * (1 - view->height) + offset.y) * view->pitch;
+    return add_scaled(scale(spread(view->right), x), spread(view->up), -y);
+}
+
+INLINE Ray pinhole_ray(__global const View *view, const Vector point)
+{
+    return make_ray(spread(view->position), normalize3(add(spread(view->forward), point)), 0.0f);
+}
+
+INLINE Ray thin_lens_ray(__global const View *view, const Vector point, const Uniforms *u)
+{
+    const Pair disc = sample_disc(u->slot[SLOT_LENS_RADIUS], u->slot[SLOT_LENS_ANGLE]);
+    const Vector on_disc = add_scaled(scale(spread(view->right), disc.x), spread(view->up), disc.y);
+    const Vector a = scale(on_disc, view->lens_radius);
+    const Vector aim = add_scaled(add(spread(view->forward), point), a, -1.0f / view->focus);
+    return make_ray(add(spread(view->position), a), normalize3(aim), 0.0f);
+}
+
+INLINE Ray orthographic_ray(__global const View *view, const Vector point)
+{
+    return make_ray(add(spread(view->position), point), spread(view->forward), 0.0f);
+}
+
+/* From the near plane to the far plane. */
+INLINE Ray camera_ray(__global const View *view, const Float column, const Float row,
+                      const Uniforms *u)
+{
+    const Vector point = picture_point(view, column, row, u);
+    Ray ray;
+    if (view->kind == CAMERA_PINHOLE)
+        ray = pinhole_ray(view, point);
+    else if (view->kind == CAMERA_THIN_LENS)
+        ray = thin_lens_ray(view, point, u);
+    else
+        ray = orthographic_ray(view, point);
+
+    const Float secant = 1.0f / dot3(ray.direction, spread(view->forward));
+    return make_ray(add_scaled(ray.origin, ray.direction, view->near * secant), ray.direction,
+                    (view->far - view->near) * secant);
+}

@@ -1,0 +1,110 @@
+/* Where rays first meet a whole world. */
+
+typedef struct {
+    Int primitive;
+    Float distance; /* times the primitive's handicap */
+} Hit;
+
+INLINE void offer(Hit *hit, const Int primitive, const Float distance)
+{
+    const Mask nearer = (distance > 0.0f) & (distance < hit->distance);
+    hit->primitive = nearer ? primitive : hit->primitive;
+    hit->distance = nearer ? distance : hit->distance;
+}
+
+INLINE Float finite_inverse(const Float x) { return 1.0f / (fabs(x) > 1e-20f ? x : (Float)(1e-20f)); }
+
+/* Take the lanes through the tree one by one. */
+INLINE void offer_triangles(const World *world, const Ray *ray, const bool any_will_do, Hit *hit)
+{
+    const Vector o = ray->origin, d = ray->direction;
+    const Float x = fabs(d.x), y = fabs(d.y), z = fabs(d.z);
+    const Mask settled = any_will_do ? hit->primitive != SKY_PRIMITIVE : NO_LANES;
+    float numbers[9][LANES], distance[LANES];
+    int primitive[LANES], main_axis[LANES], wanted[LANES];
+    store_lanes(o.x, numbers[0]);
+    store_lanes(o.y, numbers[1]);
+    store_lanes(o.z, numbers[2]);
+    store_lanes(d.x, numbers[3]);
+    store_lanes(d.y, numbers[4]);
+    store_lanes(d.z, numbers[5]);
+    store_lanes(finite_inverse(d.x), numbers[6]);
+    store_lanes(finite_inverse(d.y), numbers[7]);
+    store_lanes(finite_inverse(d.z), numbers[8]);
+    store_lanes((z >= x) & (z >= y) ? (Int)(2) : flag(y >= x, 1), main_axis);
+    store_lanes((hit->distance > 0.0f) & !settled, wanted);
+    store_lanes(hit->distance, distance);
+    store_lanes(hit->primitive, primitive);
+
+    for (int lane = 0; lane < LANES; lane++) {
+        if (!wanted[lane])
+            continue;
+        TreeRay one;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            one.origin[axis] = numbers[axis][lane];
+            one.direction[axis] = numbers[3 + axis][lane];
+            one.inverse[axis] = numbers[6 + axis][lane];
+            one.axis[axis] = (main_axis[lane] + 1 + axis) % 3;
+        }
+        search_tree(world, &one, any_will_do, distance + lane, primitive + lane);
+    }
+    hit->distance = load_lanes(distance);
+    hit->primitive = load_lanes(primitive);
+}
+
+/* The first primitive along each ray, or with `any_will_do` any one on it. The sky if there is
+ * none within reach, so a lane sits this out by having a reach of 0. */
+INLINE Hit intersect(const World *world, const Ray *ray, const bool any_will_do)
+{
+    __global const Settings *settings = world->settings;
+    Hit hit = {(Int)(SKY_PRIMITIVE), ray->reach};
+    for (int i = 0; i < settings->sphere_count; i++)
+        offer(&hit, world->spheres[i].primitive, sphere_distance(world->spheres + i, ray));
+    __global const Flat *flat = world->flats;
+    for (int i = 0; i < settings->quad_count; i++, flat++)
+        offer(&hit, flat->primitive, flat_distance(KIND_QUAD, flat, ray) * flat->handicap);
+    for (int i = 0; i < settings->disc_count; i++, flat++)
+        offer(&hit, flat->primitive, flat_distance(KIND_DISC, flat, ray) * flat->handicap);
+    for (int i = 0; i < settings->box_count; i++) {
+        Int face;
+        const Float distance = box_distance(world->boxes + i, ray, &face);
+        offer(&hit, world->boxes[i].primitive + face, distance * world->boxes[i].handicap);
+    }
+    if (settings->node_count > 0)
+        offer_triangles(world, ray, any_will_do, &hit);
+    return hit;
+}
+
+/* Whether anything lies between. What touches the far end does not, even with its handicap. */
+INLINE Mask occluded(const World *world, const Vector origin, const Vector direction,
+                     const Float distance)
+{
+    const Ray ray = make_ray(origin, direction, distance * (1.0f - 2.0f * TOUCHING));
+    return intersect(world, &ray, true).primitive != SKY_PRIMITIVE;
+}
+
+typedef struct {
+    SurfacePoint point; /* with the normal on the side that the ray came from */
+    Four surface;
+    Int kind;
+    Int side;           /* the row in `sides` */
+    Float distance;
+    Float lamp_density; /* see Lamp.density */
+} Vertex;
+
+INLINE Vertex vertex_at(const World *world, const Hit hit, const Ray *ray)
+{
+    const Four details = GATHER(world->primitives, hit.primitive, kind);
+    Vertex vertex;
+    vertex.surface = GATHER(world->primitives, hit.primitive, surface);
+    vertex.kind = as_Int(details.x);
+    vertex.distance = hit.primitive == SKY_PRIMITIVE ? (Float)(0.0f) : hit.distance / details.z;
+    vertex.lamp_density = details.w;
+    vertex.point = project(vertex.surface, vertex.kind == KIND_SPHERE,
+                           add_scaled(ray->origin, ray->direction, vertex.distance));
+    const Mask from_behind = dot3(vertex.point.normal, ray->direction) > 0.0f;
+    vertex.point.normal = choose(from_behind, negate(vertex.point.normal), vertex.point.normal);
+    vertex.side = as_Int(details.y) + flag(from_behind, 1);
+    return vertex;
+}

@@ -1,0 +1,107 @@
+/* Choosing a direction towards a lamp, and the density of that choice. */
+
+typedef struct {
+    Vector direction;      /* unit, towards the lamp */
+    Float distance;        /* [m] */
+    Float weight;          /* the lamp's emission times this is its radiance over the density */
+    Float pdf_solid_angle; /* infinite for a point or the sun */
+    Vector emission;
+} LampSample;
+
+INLINE Mask is_ball(const Int kind, const Four surface)
+{
+    return (kind == KIND_SPHERE) & (surface.w > 0.0f);
+}
+
+/* 1 - cos would round to 0 for a small ball. NaN from inside. */
+INLINE Float cap_height(const Four ball, const Vector origin)
+{
+    const Vector to_centre = sub(xyz(ball), origin);
+    const Float sin_squared = ball.w * ball.w / dot3(to_centre, to_centre);
+    return sin_squared / (1.0f + sqrt(1.0f - sin_squared));
+}
+
+/* The density [1/sr] of a direction from `origin`, with the chance of the pick in it. */
+INLINE Float lamp_pdf(const Int kind, const Four surface, const Float density, const Vector origin,
+                      const Float distance, const Float cos_lamp)
+{
+    Float pdf = kind == KIND_SKY ? density * (0.25f * M_1_PI_F)
+                                 : density * distance * distance / cos_lamp;
+    const Mask ball = is_ball(kind, surface);
+    if (any_of(ball))
+        pdf = ball ? density * (0.5f * M_1_PI_F) / cap_height(surface, origin) : pdf;
+    return pdf;
+}
+
+INLINE Vector point_on_flat(const World *world, const Int lamp, const Int kind, const Float u,
+                            const Float v)
+{
+    const Mask is_disc = kind == KIND_DISC, is_triangle = kind == KIND_TRIANGLE;
+    Pair at = pair(2.0f * u - 1.0f, 2.0f * v - 1.0f);
+    if (any_of(is_disc | is_triangle)) {
+        const Pair disc = sample_disc(u, v), triangle = sample_triangle(u, v);
+        at.x = is_disc ? disc.x : (is_triangle ? triangle.x : at.x);
+        at.y = is_disc ? disc.y : (is_triangle ? triangle.y : at.y);
+    }
+    const Vector anchor = xyz(GATHER(world->lamps, lamp, anchor));
+    const Vector along_u = add_scaled(anchor, xyz(GATHER(world->lamps, lamp, u)), at.x);
+    return add_scaled(along_u, xyz(GATHER(world->lamps, lamp, v)), at.y);
+}
+
+INLINE Vector point_on_ball(const Four ball, const Vector origin, const Float u, const Float v)
+{
+    const Vector to_centre = sub(xyz(ball), origin);
+    const Float distance_squared = dot3(to_centre, to_centre), distance = sqrt(distance_squared);
+    const Vector cone = sample_cone(u, v, cap_height(ball, origin));
+    const Float aside_squared = distance_squared * fma(cone.x, cone.x, cone.y * cone.y);
+    const Float half_chord = sqrt(greater(ball.w * ball.w - aside_squared, 0.0f));
+    const Vector direction = world_from_local(scale(to_centre, 1.0f / distance), cone);
+    return add_scaled(origin, direction, distance * cone.z - half_chord);
+}
+
+/* The first lamp whose running sum of chances lies above u, by bisection. */
+INLINE Int pick_lamp(const World *world, const Float u)
+{
+    Int first = 0;
+    for (int count = world->settings->lamp_count; count > 1; count -= count / 2) {
+        const Float before = GATHER(world->lamps, first + count / 2, chance_before).x;
+        first += flag(before <= u, count / 2);
+    }
+    return first;
+}
+
+INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uniforms *uniforms)
+{
+    const Float u = uniforms->slot[SLOT_LAMP_RADIUS], v = uniforms->slot[SLOT_LAMP_ANGLE];
+    const Int lamp = pick_lamp(world, uniforms->slot[SLOT_LAMP_PICK]);
+    const Four surface = GATHER(world->lamps, lamp, surface);
+    const Four emission_kind = GATHER(world->lamps, lamp, emission);
+    const Float density = GATHER(world->lamps, lamp, chance_before).y;
+    const Int kind = as_Int(emission_kind.w);
+    const Mask is_round = kind == KIND_SPHERE, ball = is_ball(kind, surface);
+    const Mask is_sky = kind == KIND_SKY, is_point = kind == KIND_POINT, is_sun = kind == KIND_SUN;
+
+    Vector anywhere = grey(0.0f);
+    if (any_of(is_sky | (is_round & !ball)))
+        anywhere = sample_cone(u, v, 2.0f);
+    Vector point = add_scaled(xyz(surface), anywhere, -surface.w);
+    if (any_of(!(is_round | is_sky | is_point | is_sun)))
+        point = choose(is_round, point, point_on_flat(world, lamp, kind, u, v));
+    if (any_of(ball))
+        point = choose(ball, point_on_ball(surface, origin, u, v), point);
+
+    const SurfacePoint on = project(surface, is_round, point);
+    const Vector lifted = lift_off(on.position, on.normal, on.magnitude + magnitude_of(origin));
+    const Vector to_lamp = sub(choose(is_point, xyz(surface), lifted), origin);
+    const Float distance = sqrt(dot3(to_lamp, to_lamp));
+    const Vector direction = scale(to_lamp, 1.0f / distance);
+    const Float pdf = lamp_pdf(kind, surface, density, origin, distance, -dot3(on.normal, direction));
+
+    LampSample sample;
+    sample.direction = choose(is_sky, anywhere, choose(is_sun, negate(xyz(surface)), direction));
+    sample.distance = is_sky | is_sun ? (Float)(INFINITY) : distance;
+    sample.weight = 1.0f / (is_sun ? density : (is_point ? density * distance * distance : pdf));
+    sample.pdf_solid_angle = is_point | is_sun ? (Float)(INFINITY) : pdf;
+    sample.emission = xyz(emission_kind);
+    return sample;
+}

@@ -1,0 +1,86 @@
+/* Where rays meet single primitives. A miss is a distance that is not above 0, or NaN.
+ *
+ * A plane is the points p with normal . p = level. Every test and `project` use that one pair of
+ * numbers, so they agree on which side of it a point lies to a few roundings of the point itself.
+ */
+
+INLINE Float flat_distance(const int kind, __global const Flat *flat, const Ray *ray)
+{
+    const Vector normal = spread(flat->normal);
+    const Float t = (flat->level - dot3(normal, ray->origin)) / dot3(normal, ray->direction);
+    const Vector point = add_scaled(ray->origin, ray->direction, t);
+    const Float a = dot3(spread(flat->to_a), point) - flat->anchor_a;
+    const Float b = dot3(spread(flat->to_b), point) - flat->anchor_b;
+    const Float outline = kind == KIND_QUAD ? greater(fabs(a), fabs(b)) : fma(a, a, b * b);
+    return outline <= 1.0f ? t : (Float)(0.0f);
+}
+
+/* A box's six quads at once, as three slabs. `face` counts them from the box's first. */
+INLINE Float box_distance(__global const Box *box, const Ray *ray, Int *face)
+{
+    Float enters = -INFINITY, leaves = INFINITY;
+    Int entry = 0, exit = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        const Vector normal = spread(box->normal[axis]);
+        const Float height = dot3(normal, ray->origin);
+        const Float inverse = 1.0f / dot3(normal, ray->direction);
+        const Float t_low = (box->low[axis] - height) * inverse;
+        const Float t_high = (box->high[axis] - height) * inverse;
+        const Mask rising = inverse > 0.0f;
+        const Float t_in = lesser(t_low, t_high), t_out = greater(t_low, t_high);
+        entry = t_in > enters ? axis + flag(!rising, 3) : entry;
+        exit = t_out < leaves ? axis + flag(rising, 3) : exit;
+        enters = greater(t_in, enters);
+        leaves = lesser(t_out, leaves);
+    }
+    *face = enters > 0.0f ? entry : exit;
+    return enters <= leaves ? (enters > 0.0f ? enters : leaves) : (Float)(0.0f);
+}
+
+INLINE Float sphere_distance(__global const Sphere *sphere, const Ray *ray)
+{
+    const float radius_squared = sphere->radius * sphere->radius;
+    const Vector to_centre = sub(spread(sphere->centre), ray->origin);
+    const Float along = dot3(to_centre, ray->direction);
+    const Vector aside = add_scaled(to_centre, ray->direction, -along);
+    const Float half_chord = sqrt(radius_squared - dot3(aside, aside));
+    /* The root nearer 0 would cancel. The roots' product gives it, and with the right sign even
+     * for a ray that starts just off this sphere. */
+    const Float far_root = along + (along > 0.0f ? half_chord : -half_chord);
+    const Float near_root = (dot3(to_centre, to_centre) - radius_squared) / far_root;
+    return near_root > 0.0f ? near_root : far_root;
+}
+
+typedef struct {
+    Vector position;
+    Vector normal;   /* unit */
+    Float magnitude; /* the size of the numbers behind the position [m] */
+} SurfacePoint;
+
+/* The nearest point of a surface, with the normal out of its front. `surface` is a plane's normal
+ * and level, or where `is_round` a sphere's centre and signed radius. */
+INLINE SurfacePoint project(const Four surface, const Mask is_round, const Vector point)
+{
+    SurfacePoint on;
+    on.normal = xyz(surface);
+    on.position = add_scaled(point, on.normal, surface.w - dot3(on.normal, point));
+    on.magnitude = 0.0f;
+    if (any_of(is_round)) {
+        const Vector outward = normalize3(sub(point, xyz(surface)));
+        const Float radius = fabs(surface.w);
+        on.position = choose(is_round, add_scaled(xyz(surface), outward, radius), on.position);
+        on.normal = choose(is_round, choose(surface.w > 0.0f, outward, negate(outward)), on.normal);
+        on.magnitude = is_round ? radius : on.magnitude;
+    }
+    on.magnitude += magnitude_of(on.position);
+    return on;
+}
+
+/* Projecting a point and testing it again take at most eight roundings of 2^-24 between them. */
+#define OFFSET 0x1p-21f
+
+INLINE Vector lift_off(const Vector position, const Vector normal, const Float magnitude)
+{
+    return add_scaled(position, normal, OFFSET * magnitude);
+}

@@ -1,0 +1,139 @@
+"""The structs that host and kernel share, each defined once.
+
+Every field is made of 4-byte words, so no compiler pads them. The kernel gathers four words at a
+time, which is why some fields must stay neighbours.
+"""
+
+from typing import Any
+
+import numpy as np
+
+STACK_SIZE = 256  # Tree nodes that one ray can have waiting.
+
+FLOAT, INT, UINT = np.float32, np.int32, np.uint32
+VECTOR = (FLOAT, (3,))
+C_NAMES = {"f": "float", "i": "int", "u": "uint"}
+
+STRUCTS: dict[str, np.dtype[np.void]] = {}
+
+
+def _struct(name: str, /, **fields: Any) -> np.dtype[np.void]:
+    STRUCTS[name] = np.dtype(list(fields.items()))
+    return STRUCTS[name]
+
+
+SETTINGS = _struct(
+    "Settings",
+    max_bounces=INT,
+    roulette_after=INT,
+    lamp_count=INT,
+    sphere_count=INT,
+    quad_count=INT,
+    disc_count=INT,
+    box_count=INT,
+    node_count=INT,
+)
+VIEW = _struct(
+    "View",
+    kind=INT,
+    width=INT,
+    height=INT,
+    filter_kind=INT,
+    filter_size=FLOAT,
+    position=VECTOR,
+    right=VECTOR,
+    up=VECTOR,
+    forward=VECTOR,
+    pitch=FLOAT,
+    lens_radius=FLOAT,
+    focus=FLOAT,
+    near=FLOAT,
+    far=FLOAT,
+)
+
+# A surface is a plane's normal and level, or a sphere's centre and signed radius. For a point light
+# it is the position, and for the sun the direction of travel.
+SURFACE = (FLOAT, (4,))
+
+# A density is the chance that light sampling picks the primitive: over its area [1/m^2] where a
+# point of it is then chosen by area.
+PRIMITIVE = _struct(
+    "Primitive", surface=SURFACE, kind=INT, front_side=INT, handicap=FLOAT, density=FLOAT
+)
+SIDE = _struct(
+    "Side",
+    reflectance=VECTOR,
+    kind=INT,
+    transmittance=VECTOR,
+    ior=FLOAT,
+    emission=VECTOR,
+    unused=FLOAT,
+)
+LAMP = _struct(
+    "Lamp",
+    chance_before=FLOAT,
+    density=FLOAT,
+    anchor=VECTOR,
+    u=VECTOR,
+    v=VECTOR,
+    surface=SURFACE,
+    emission=VECTOR,
+    kind=INT,
+)
+SPHERE = _struct("Sphere", centre=VECTOR, radius=FLOAT, primitive=INT)
+FLAT = _struct(  # A point p of the plane has the coordinate a = to_a . p - anchor_a, and b likewise.
+    "Flat",
+    normal=VECTOR,
+    level=FLOAT,
+    to_a=VECTOR,
+    anchor_a=FLOAT,
+    to_b=VECTOR,
+    anchor_b=FLOAT,
+    primitive=INT,
+    handicap=FLOAT,
+)
+BOX = _struct("Box", normal=(FLOAT, (3, 3)), low=VECTOR, high=VECTOR, primitive=INT, handicap=FLOAT)
+NODE = _struct(  # For each axis, eight low bounds and then eight high ones. `present` is a bit set.
+    "Node", bounds=(FLOAT, (3, 16)), child=(INT, (8,)), present=INT, unused=(INT, (7,))
+)
+LEAF = _struct(  # For each corner, eight x, eight y and eight z.
+    "Leaf", corners=(FLOAT, (3, 24)), primitive=(INT, (8,))
+)
+
+LAUNCH = _struct("Launch", seed=(UINT, (2,)), task_count=INT, tasks_per_item=INT, logging=INT)
+TASK = _struct("Task", pixel=UINT, first_sample=UINT, samples=UINT, first_state=INT, states=INT)
+RESULT = _struct("Result", radiance=VECTOR, event_hash=UINT, steps=INT)
+STATE = _struct(  # The fields of `Paths`.
+    "State",
+    origin=VECTOR,
+    direction=VECTOR,
+    reach=FLOAT,
+    throughput=VECTOR,
+    pdf_solid_angle=FLOAT,
+    index_ratio=FLOAT,
+    radiance=VECTOR,
+    bounces=INT,
+    event=INT,
+)
+
+Table = np.ndarray[Any, np.dtype[np.void]]
+
+
+def table(struct: np.dtype[np.void], rows: int, /, **columns: Any) -> Table:
+    """Rows of a struct from its columns. This is where float64 is rounded. The rest is 0."""
+    filled = np.zeros(rows, struct)
+    for name, column in columns.items():
+        filled[name] = column
+    return filled
+
+
+def declarations() -> str:
+    """The structs in OpenCL C."""
+    lines = []
+    for name, struct in STRUCTS.items():
+        lines.append("typedef struct {")
+        for field in struct.names or ():
+            shape = "".join(f"[{size}]" for size in struct[field].shape)
+            lines.append(f"    {C_NAMES[struct[field].base.kind]} {field}{shape};")
+        lines.append(f"}} {name};")
+    return "\n".join(lines)

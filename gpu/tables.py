@@ -1,0 +1,126 @@
+"""A world as the float32 tables that the kernel reads."""
+
+import numpy as np
+
+from ..scene.arrays import FloatArray, IntArray
+from ..scene.primitives import FLAT_KINDS, Kind, Primitives
+from ..scene.world import World
+from . import layout
+from .layout import Table, table
+from .tree import build_tree
+
+
+def pack(world: World) -> list[Table]:
+    """The tables, in the order of the kernel's arguments."""
+    primitives = world.primitives
+    in_box = np.zeros(len(primitives), dtype=bool)
+    in_box[world.boxes[:, None] + np.arange(6)] = True
+    spheres, quads, discs, triangles = (
+        np.flatnonzero((primitives.kind == kind) & ~in_box) for kind in (Kind.SPHERE, *FLAT_KINDS)
+    )
+    nodes, leaves = build_tree(primitives.points[triangles], triangles)
+    settings = table(
+        layout.SETTINGS,
+        1,
+        max_bounces=world.settings.max_bounces,
+        roulette_after=min(world.settings.roulette_after, world.settings.max_bounces + 1),
+        lamp_count=len(world.lamps),
+        sphere_count=len(spheres),
+        quad_count=len(quads),
+        disc_count=len(discs),
+        box_count=len(world.boxes),
+        node_count=len(nodes),
+    )
+    rows = _primitives(world)
+    return [
+        settings,
+        table(layout.VIEW, 1, **vars(world.view)),
+        rows,
+        table(layout.SIDE, len(world.sides), **vars(world.sides)),
+        _lamps(world, rows),
+        _spheres(primitives[spheres], spheres),
+        _flats(world, np.concatenate([quads, discs])),
+        _boxes(world),
+        nodes,
+        leaves,
+    ]
+
+
+def _level(flats: Primitives) -> FloatArray:
+    return np.asarray(np.vecdot(flats.normal, flats.anchor))
+
+
+def _primitives(world: World) -> Table:
+    primitives = world.primitives
+    surface = np.column_stack([primitives.normal, _level(primitives)])
+    centred = np.isin(primitives.kind, (Kind.SPHERE, Kind.POINT))
+    surface[centred] = np.column_stack([primitives.anchor[centred], primitives.radius[centred]])
+
+    density = world.chance.copy()
+    by_area = (density > 0) & (np.isin(primitives.kind, FLAT_KINDS) | (primitives.radius < 0))
+    density[by_area] /= primitives[by_area].area
+    return table(
+        layout.PRIMITIVE,
+        len(primitives),
+        surface=surface,
+        kind=primitives.kind,
+        front_side=world.front_side,
+        handicap=world.handicap,
+        density=density,
+    )
+
+
+def _lamps(world: World, rows: Table) -> Table:
+    index = world.lamps
+    lamps, chance = world.primitives[index], world.chance[index]
+    return table(
+        layout.LAMP,
+        len(index),
+        chance_before=np.cumsum(chance) - chance,
+        density=rows["density"][index],
+        anchor=lamps.anchor,
+        u=lamps.u,
+        v=lamps.v,
+        surface=rows["surface"][index],
+        emission=world.sides.emission[world.front_side[index]],
+        kind=lamps.kind,
+    )
+
+
+def _spheres(spheres: Primitives, index: IntArray) -> Table:
+    return table(
+        layout.SPHERE, len(index), centre=spheres.anchor, radius=spheres.radius, primitive=index
+    )
+
+
+def _flats(world: World, index: IntArray) -> Table:
+    flats = world.primitives[index]
+    local_from_world = np.linalg.inv(np.stack([flats.u, flats.v, flats.normal], axis=-1))
+    to_a, to_b = local_from_world[:, 0], local_from_world[:, 1]
+    return table(
+        layout.FLAT,
+        len(index),
+        normal=flats.normal,
+        level=_level(flats),
+        to_a=to_a,
+        anchor_a=np.vecdot(to_a, flats.anchor),
+        to_b=to_b,
+        anchor_b=np.vecdot(to_b, flats.anchor),
+        primitive=index,
+        handicap=world.handicap[index],
+    )
+
+
+def _boxes(world: World) -> Table:
+    """Each slab's normal points from its face 0, 1 or 2 to its face 3, 4 or 5."""
+    low, high = (world.primitives[world.boxes[:, None] + np.arange(3) + face] for face in (0, 3))
+    normal = high.normal * np.sign(np.vecdot(high.normal, high.anchor - low.anchor))[..., None]
+    return table(
+        layout.BOX,
+        len(world.boxes),
+        normal=normal,
+        low=np.vecdot(normal, low.anchor),
+        high=np.vecdot(normal, high.anchor),
+        primitive=world.boxes,
+        handicap=world.handicap[world.boxes],
+    )

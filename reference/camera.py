@@ -1,0 +1,83 @@
+"""From a pixel to the first ray of a path."""
+
+import numpy as np
+
+from ..scene.arrays import FloatArray, IntArray
+from ..scene.records import Event, Paths
+from ..scene.slots import CameraSlot
+from ..scene.world import CameraKind, FilterKind, View
+from .sampling import Pair, sample_disc, sample_gaussian, sample_tent
+from .vectors import dot, normalize, scale
+
+
+def sample_filter(view: View, u: FloatArray, v: FloatArray) -> Pair:
+    """An offset from the pixel's centre [pixels], with the filter as its density.
+
+    The filter's weight and the density cancel. So a pixel is the plain mean of its own samples,
+    and shares none with its neighbours.
+    """
+    match view.filter_kind:
+        case FilterKind.BOX:
+            x, y = u - 0.5, v - 0.5
+        case FilterKind.TENT:
+            x, y = sample_tent(u), sample_tent(v)
+        case FilterKind.GAUSSIAN:
+            x, y = sample_gaussian(u, v)
+    return view.filter_size * x, view.filter_size * y
+
+
+def picture_point(view: View, pixel: IntArray, u: FloatArray) -> FloatArray:
+    """A point of each pixel, from the picture's centre, shape (n, 3). Row 0 is on top."""
+    row, column = np.divmod(pixel, view.width)
+    dx, dy = sample_filter(view, u[CameraSlot.FILM_X], u[CameraSlot.FILM_Y])
+    x = (column + 0.5 - view.width / 2 + dx) * view.pitch
+    y = (row + 0.5 - view.height / 2 + dy) * view.pitch
+    return scale(view.right, x) - scale(view.up, y)
+
+
+def pinhole_ray(view: View, point: FloatArray) -> Pair:
+    """From the eye through the picture, which stands one unit in front of it."""
+    return np.broadcast_to(view.position, point.shape), normalize(view.forward + point)
+
+
+def thin_lens_ray(view: View, point: FloatArray, u: FloatArray) -> Pair:
+    """From a point a of the lens to where the pinhole's ray meets the plane in focus.
+
+    The pinhole's ray d is one unit long along the axis, so it meets that plane at F d. From a, that
+    lies along F d - a, which is parallel to d - a / F. This form is d itself when a = 0, and allows
+    F = inf. The pixel is the mean over the lens, so a uniform point of it needs no weight.
+    """
+    x, y = sample_disc(u[CameraSlot.LENS_RADIUS], u[CameraSlot.LENS_ANGLE])
+    a = view.lens_radius * (scale(view.right, x) + scale(view.up, y))
+    return view.position + a, normalize(view.forward + point - a / view.focus)
+
+
+def orthographic_ray(view: View, point: FloatArray) -> Pair:
+    """From the picture itself, along the axis."""
+    return view.position + point, np.broadcast_to(view.forward, point.shape)
+
+
+def start_paths(view: View, pixel: IntArray, u: FloatArray) -> Paths:
+    """One path for each pixel given. Its ray runs from the near plane to the far plane."""
+    point = picture_point(view, pixel, u)
+    match view.kind:
+        case CameraKind.PINHOLE:
+            origin, direction = pinhole_ray(view, point)
+        case CameraKind.THIN_LENS:
+            origin, direction = thin_lens_ray(view, point, u)
+        case CameraKind.ORTHOGRAPHIC:
+            origin, direction = orthographic_ray(view, point)
+
+    n = len(pixel)
+    cos_axis = dot(direction, view.forward)
+    return Paths(
+        origin=origin + scale(direction, view.near / cos_axis),
+        direction=direction.copy(),
+        reach=(view.far - view.near) / cos_axis,
+        throughput=np.ones((n, 3)),
+        pdf_solid_angle=np.full(n, np.inf),
+        index_ratio=np.ones(n),
+        radiance=np.zeros((n, 3)),
+        bounces=np.zeros(n, dtype=np.int64),
+        event=np.full(n, Event.SURVIVED.value),
+    )

@@ -1,0 +1,129 @@
+"""Choosing a direction towards a lamp, and the density of that choice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scene.arrays import BoolArray, FloatArray, IntArray, Rows
+from ..scene.primitives import Kind, Primitives
+from ..scene.slots import BounceSlot
+from ..scene.world import World
+from .geometry import Lift
+from .sampling import sample_cone, sample_disc, sample_triangle
+from .shapes import project
+from .vectors import dot, length, normalize, scale, world_from_local
+
+
+@dataclass
+class LampSamples(Rows):
+    direction: FloatArray  # (n, 3), unit, towards the lamp.
+    distance: FloatArray  # [m]
+    weight: FloatArray  # The lamp's emission times this is its radiance over the density.
+    pdf_solid_angle: FloatArray  # [1/sr]; inf for a point or the sun.
+
+
+def is_ball(lamps: Primitives) -> BoolArray:
+    """Spheres that shine outwards. Those that shine inwards are sampled by area, like flats."""
+    return lamps.radius > 0
+
+
+def cap_height(balls: Primitives, origin: FloatArray) -> FloatArray:
+    """1 - cos of the half angle that a ball fills, as sin^2 / (1 + cos). NaN from inside."""
+    sin_squared = (balls.radius / length(balls.anchor - origin)) ** 2
+    return np.asarray(sin_squared / (1 + np.sqrt(1 - sin_squared)))
+
+
+def lamp_pdf(
+    lamps: Primitives, origin: FloatArray, distance: FloatArray, cos_lamp: FloatArray
+) -> FloatArray:
+    """The density [1/sr] of a direction from `origin`, once its lamp has been picked.
+
+    The sky and the cone of a ball are sampled evenly. Anything else is sampled evenly by area, and
+    a patch dA of it subtends dA cos_lamp / distance^2.
+    """
+    return np.select(
+        [lamps.kind == Kind.SKY, is_ball(lamps)],
+        [1 / (4 * np.pi), 1 / (2 * np.pi * cap_height(lamps, origin))],
+        distance**2 / (cos_lamp * lamps.area),
+    )
+
+
+def point_on_lamp(lamps: Primitives, u: FloatArray, v: FloatArray) -> FloatArray:
+    """A uniform point of each surface. A linear map keeps a flat's outline uniform."""
+    kinds = [lamps.kind == Kind.QUAD, lamps.kind == Kind.DISC]
+    a, b = np.select(kinds, [(2 * u - 1, 2 * v - 1), sample_disc(u, v)], sample_triangle(u, v))
+    on_sphere = scale(sample_cone(u, v, 2.0), abs(lamps.radius))
+    return lamps.anchor + scale(lamps.u, a) + scale(lamps.v, b) + on_sphere
+
+
+def point_on_ball(balls: Primitives, origin: FloatArray, u: FloatArray, v: FloatArray) -> FloatArray:
+    """Where a uniform direction within a ball's cone first meets it, half a chord early."""
+    to_centre = balls.anchor - origin
+    distance = length(to_centre)
+    local = sample_cone(u, v, cap_height(balls, origin))
+    aside_squared = distance**2 * (local[:, 0] ** 2 + local[:, 1] ** 2)
+    half_chord = np.sqrt(np.maximum(balls.radius**2 - aside_squared, 0))
+    direction = world_from_local(normalize(to_centre), local)
+    return origin + scale(direction, distance * local[:, 2] - half_chord)
+
+
+def sample_surface(
+    lamps: Primitives, origin: FloatArray, u: FloatArray, v: FloatArray, lift: Lift
+) -> LampSamples:
+    point = point_on_lamp(lamps, u, v)
+    ball = is_ball(lamps)
+    point[ball] = point_on_ball(lamps[ball], origin[ball], u[ball], v[ball])
+    point, normal = project(lamps, point)
+    magnitude = length(origin) + length(point) + length(lamps.anchor) + abs(lamps.radius)
+    to_lamp = lift(point, normal, magnitude) - origin
+    direction, distance = normalize(to_lamp), length(to_lamp)
+    pdf = lamp_pdf(lamps, origin, distance, -dot(normal, direction))
+    # From behind a flat the density comes out negative, and from inside a ball NaN.
+    return LampSamples(direction, distance, np.where(pdf > 0, 1 / pdf, 0), pdf)
+
+
+def sample_point(lamps: Primitives, origin: FloatArray) -> LampSamples:
+    """Intensity is power per solid angle, and a unit area at distance d subtends 1 / d^2."""
+    to_lamp = lamps.anchor - origin
+    distance = length(to_lamp)
+    return LampSamples(normalize(to_lamp), distance, distance**-2, np.full(len(origin), np.inf))
+
+
+def sample_sun(lamps: Primitives) -> LampSamples:
+    infinite = np.full(len(lamps), np.inf)
+    return LampSamples(-lamps.normal, infinite, np.ones(len(lamps)), infinite)
+
+
+def sample_sky(u: FloatArray, v: FloatArray) -> LampSamples:
+    sphere = np.full(len(u), 4 * np.pi)
+    return LampSamples(sample_cone(u, v, 2.0), np.full(len(u), np.inf), sphere, 1 / sphere)
+
+
+def pick_lamp(world: World, u: FloatArray) -> IntArray:
+    """Lay the chances end to end along [0, 1), and take the primitive on which u falls."""
+    return world.lamps[np.searchsorted(np.cumsum(world.chance[world.lamps]), u, side="right")]
+
+
+def sample_lamp(
+    world: World, primitive: IntArray, origin: FloatArray, uniforms: FloatArray, lift: Lift
+) -> LampSamples:
+    """A direction from each origin towards its picked primitive, with the pick's chance in it."""
+    n = len(origin)
+    samples = LampSamples(np.empty((n, 3)), np.empty(n), np.empty(n), np.empty(n))
+    kinds = world.primitives.kind[primitive]
+    for kind in np.unique(kinds):
+        rows = np.flatnonzero(kinds == kind)
+        lamps = world.primitives[primitive[rows]]
+        u, v = uniforms[BounceSlot.LAMP_RADIUS, rows], uniforms[BounceSlot.LAMP_ANGLE, rows]
+        match kind:
+            case Kind.POINT:
+                samples[rows] = sample_point(lamps, origin[rows])
+            case Kind.SUN:
+                samples[rows] = sample_sun(lamps)
+            case Kind.SKY:
+                samples[rows] = sample_sky(u, v)
+            case _:
+                samples[rows] = sample_surface(lamps, origin[rows], u, v, lift)
+    samples.weight /= world.chance[primitive]
+    samples.pdf_solid_angle *= world.chance[primitive]
+    return samples

@@ -1,0 +1,44 @@
+"""Random numbers that depend only on the seed and on what they are for."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..scene.arrays import FloatArray, IntArray, WordArray
+from ..scene.records import PathIds
+from ..scene.slots import SLOTS_PER_BLOCK, SLOTS_PER_STAGE, UNIFORM_BITS, PathKind
+
+WORD = 0xFFFFFFFF
+
+
+def philox(counter: tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike], seed: int) -> WordArray:
+    """Philox4x32-10 (Salmon et al. 2011, "Parallel Random Numbers: As Easy as 1, 2, 3").
+
+    Each round multiplies two of the four words into 64 bits, and mixes the high halves into the
+    other two with the key. The key grows by the golden ratio and by sqrt(3) - 1.
+
+    Returns:
+        Four words for each counter, shape (4, ...).
+    """
+    c0, c1, c2, c3 = (np.asarray(word, dtype=np.uint64) for word in counter)
+    k0, k1 = seed & WORD, seed >> 32
+    for _ in range(10):
+        p0, p1 = c0 * 0xD2511F53, c2 * 0xCD9E8D57
+        c0, c1, c2, c3 = (p1 >> 32) ^ c1 ^ k0, p1 & WORD, (p0 >> 32) ^ c3 ^ k1, p0 & WORD
+        k0, k1 = (k0 + 0x9E3779B9) & WORD, (k1 + 0xBB67AE85) & WORD
+    return np.array([c0, c1, c2, c3], dtype=np.uint32)
+
+
+def uniform(word: WordArray) -> FloatArray:
+    """The top 24 bits as a number in [0, 1). Rounding all 32 to float32 could give 1."""
+    return np.asarray((word >> (32 - UNIFORM_BITS)) * 2.0**-UNIFORM_BITS)
+
+
+def stage_uniforms(seed: int, ids: PathIds, stage: int | IntArray) -> FloatArray:
+    """The numbers of one stage: 0 is the camera's and 1 + k is bounce k's.
+
+    Returns:
+        Uniform variates, shape (SLOTS_PER_STAGE, n), to be indexed by slot.
+    """
+    blocks = SLOTS_PER_STAGE // SLOTS_PER_BLOCK
+    counters = [(ids.pixel, ids.sample, stage * blocks + b, PathKind.CAMERA) for b in range(blocks)]
+    return uniform(np.concatenate([philox(counter, seed) for counter in counters]))

@@ -1,0 +1,139 @@
+"""Shapes and lights, broken into the few primitives that the tracers know."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import FloatArray, IntArray, Rows
+from .lights import Light, Point, Sky, Sun
+from .meshes import read_triangles
+from .shapes import Box, Disc, Mesh, Prism, Quad, Shape, Sphere
+from .transforms import compose
+
+
+class Kind(IntEnum):
+    SKY = 0  # Where a ray ends that meets nothing.
+    SPHERE = 1
+    QUAD = 2
+    DISC = 3
+    TRIANGLE = 4
+    POINT = 5  # No ray meets this or the next.
+    SUN = 6
+
+
+FLAT_KINDS = (Kind.QUAD, Kind.DISC, Kind.TRIANGLE)
+
+
+@dataclass
+class Primitives(Rows):
+    """A flat primitive is the points anchor + a u + b v with (a, b) inside its outline.
+
+    That is |a|, |b| <= 1 for a quad, a^2 + b^2 <= 1 for a disc, and a, b >= 0, a + b <= 1 for a
+    triangle. The anchor of a sphere is its centre.
+    """
+
+    kind: IntArray
+    points: FloatArray  # (n, 3, 3): anchor, anchor + u, anchor + v [m]
+    normal: FloatArray  # (n, 3): unit, out of a flat's front; the sun's direction of travel.
+    radius: FloatArray  # Of a sphere [m]; negative if its front is the inside.
+
+    @property
+    def anchor(self) -> FloatArray:
+        return self.points[..., 0, :]
+
+    @property
+    def u(self) -> FloatArray:
+        return self.points[..., 1, :] - self.anchor
+
+    @property
+    def v(self) -> FloatArray:
+        return self.points[..., 2, :] - self.anchor
+
+    @property
+    def area(self) -> FloatArray:
+        """[m^2]; 0 for what has no surface."""
+        outline = np.select([self.kind == kind for kind in FLAT_KINDS], [4.0, np.pi, 0.5])
+        flat_area = outline * np.linalg.norm(np.cross(self.u, self.v), axis=-1)
+        return np.asarray(flat_area + 4 * np.pi * self.radius**2)
+
+
+def shape_primitives(shape: Shape) -> Primitives:
+    """A shape's primitives in world space."""
+    primitives = _untransformed(shape)
+    world_from_object = compose(shape.transform)
+    linear = world_from_object[:3, :3]
+    side = -1.0 if shape.flip_normals else 1.0
+    primitives.points = primitives.points @ linear.T + world_from_object[:3, 3]
+    primitives.radius *= side * np.cbrt(abs(np.linalg.det(linear)))
+    if not isinstance(shape, Sphere):
+        # The inverse transpose keeps a normal perpendicular, and on its side under a mirror.
+        primitives.normal = _unit(side * primitives.normal @ np.linalg.inv(linear))
+    return primitives
+
+
+def light_primitive(light: Light) -> Primitives:
+    match light:
+        case Point():
+            return _single(Kind.POINT, anchor=light.position)
+        case Sun():
+            return _single(Kind.SUN, normal=_unit(np.array(light.direction)))
+        case Sky():
+            return _single(Kind.SKY)
+
+
+def _untransformed(shape: Shape) -> Primitives:
+    """A shape's primitives in its own space, with normals of any length."""
+    match shape:
+        case Sphere():
+            return _single(Kind.SPHERE, anchor=shape.center, radius=shape.radius)
+        case Quad():
+            return _flats(Kind.QUAD, shape.center, shape.u, shape.v)
+        case Disc():
+            normal = _unit(np.array(shape.normal))
+            u = shape.radius * _unit(np.cross(normal, np.eye(3)[np.argmin(abs(normal))]))
+            return _flats(Kind.DISC, shape.center, u, np.cross(normal, u))
+        case Box():  # Faces in the order -x, -y, -z, +x, +y, +z.
+            half = np.diag(shape.size) / 2
+            u, v = np.roll(half, -1, axis=0), np.roll(half, -2, axis=0)
+            centres = shape.center + np.vstack([-half, half])
+            return _flats(Kind.QUAD, centres, np.vstack([v, u]), np.vstack([u, v]))
+        case Prism():
+            base, extrude = np.array(shape.base), np.array(shape.extrude)
+            if np.cross(base[1] - base[0], base[2] - base[0]) @ extrude < 0:
+                base = base[::-1]
+            half_edges = (np.roll(base, -1, axis=0) - base) / 2
+            walls = _flats(Kind.QUAD, base + half_edges + extrude / 2, half_edges, extrude / 2)
+            ends = _from_points(Kind.TRIANGLE, np.array([base[::-1], base + extrude]))
+            return Primitives.concatenate([walls, ends])
+        case Mesh():
+            triangles = _from_points(Kind.TRIANGLE, read_triangles(shape.file))
+            return triangles[triangles.normal.any(axis=-1)]  # The rest have no area.
+
+
+def _flats(kind: Kind, anchor: ArrayLike, u: ArrayLike, v: ArrayLike) -> Primitives:
+    points = np.broadcast_arrays(anchor, np.add(anchor, u), np.add(anchor, v))
+    return _from_points(kind, np.stack(points, axis=-2).reshape(-1, 3, 3))
+
+
+def _from_points(kind: Kind, points: FloatArray) -> Primitives:
+    normal = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+    return Primitives(np.full(len(points), kind.value), points, normal, np.zeros(len(points)))
+
+
+def _single(
+    kind: Kind, anchor: ArrayLike = 0.0, normal: ArrayLike = 0.0, radius: float = 0.0
+) -> Primitives:
+    return Primitives(
+        np.array([kind.value]),
+        np.full((1, 3, 3), anchor),
+        np.full((1, 3), normal),
+        np.array([radius]),
+    )
+
+
+def _unit(vectors: FloatArray) -> FloatArray:
+    """Normalised, with parts too small for float32 made 0 so that both tracers see one sign."""
+    unit = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.where(abs(unit) < np.finfo(np.float32).tiny, 0.0, unit)
