@@ -1,0 +1,19 @@
+"""Cases: what a case's own code needs, and how one is found and judged."""
+
+from ..compare import Measurement, estimate
+from .bench import Bench
+from .catalogue import Case, CaseError, find_cases, shipped_cases
+from .judging import CaseResult, judge_case, judge_scene
+
+__all__ = [
+    "Bench",
+    "Case",
+    "CaseError",
+    "CaseResult",
+    "Measurement",
+    "estimate",
+    "find_cases",
+    "judge_case",
+    "judge_scene",
+    "shipped_cases",
+]

@@ -1,0 +1,1 @@
+"""The `twinlens` command: argument parsing and printing, nothing else."""

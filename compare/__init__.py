@@ -1,0 +1,16 @@
+"""Judging results: a measurement against its right value, and one tracer against its twin."""
+
+from .measurements import Finding, Measurement, Strictness, Verdict, estimate, judge, worst
+from .twin import TwinResult, compare_twins
+
+__all__ = [
+    "Finding",
+    "Measurement",
+    "Strictness",
+    "TwinResult",
+    "Verdict",
+    "compare_twins",
+    "estimate",
+    "judge",
+    "worst",
+]

@@ -29,6 +29,7 @@ SETTINGS = _struct(
     lamp_count=INT,
     sphere_count=INT,
     quad_count=INT,
+    wall_count=INT,  # The first quads are walls: no shadow ray can cross them.
     disc_count=INT,
     box_count=INT,
     node_count=INT,
@@ -71,11 +72,12 @@ SIDE = _struct(
 )
 LAMP = _struct(
     "Lamp",
-    chance_before=FLOAT,
-    density=FLOAT,
     anchor=VECTOR,
+    density=FLOAT,
     u=VECTOR,
+    chance_before=FLOAT,
     v=VECTOR,
+    unused=FLOAT,
     surface=SURFACE,
     emission=VECTOR,
     kind=INT,

@@ -1,10 +1,12 @@
 """A world as the float32 tables that the kernel reads."""
 
+from itertools import product
+
 import numpy as np
 
-from ..scene.arrays import FloatArray, IntArray
+from ..scene.arrays import BoolArray, FloatArray, IntArray
 from ..scene.primitives import FLAT_KINDS, Kind, Primitives
-from ..scene.world import World
+from ..scene.world import TOUCHING, World
 from . import layout
 from .layout import Table, table
 from .tree import build_tree
@@ -18,6 +20,7 @@ def pack(world: World) -> list[Table]:
     spheres, quads, discs, triangles = (
         np.flatnonzero((primitives.kind == kind) & ~in_box) for kind in (Kind.SPHERE, *FLAT_KINDS)
     )
+    is_wall = _are_walls(world, primitives[quads])
     nodes, leaves = build_tree(primitives.points[triangles], triangles)
     settings = table(
         layout.SETTINGS,
@@ -27,6 +30,7 @@ def pack(world: World) -> list[Table]:
         lamp_count=len(world.lamps),
         sphere_count=len(spheres),
         quad_count=len(quads),
+        wall_count=is_wall.sum(),
         disc_count=len(discs),
         box_count=len(world.boxes),
         node_count=len(nodes),
@@ -39,7 +43,7 @@ def pack(world: World) -> list[Table]:
         table(layout.SIDE, len(world.sides), **vars(world.sides)),
         _lamps(world, rows),
         _spheres(primitives[spheres], spheres),
-        _flats(world, np.concatenate([quads, discs])),
+        _flats(world, np.concatenate([quads[is_wall], quads[~is_wall], discs])),
         _boxes(world),
         nodes,
         leaves,
@@ -48,6 +52,21 @@ def pack(world: World) -> list[Table]:
 
 def _level(flats: Primitives) -> FloatArray:
     return np.asarray(np.vecdot(flats.normal, flats.anchor))
+
+
+def _are_walls(world: World, quads: Primitives) -> BoolArray:
+    """Which quads have the whole world on one side, so that no shadow ray can cross them.
+
+    Under a sun or sky there are none. Anything but a lamp may poke through as far as rounding does.
+    """
+    lamps = world.primitives[world.lamps]
+    if np.isin(lamps.kind, (Kind.SKY, Kind.SUN)).any() or not (len(lamps) and len(quads)):
+        return np.zeros(len(quads), dtype=bool)
+    corners = [product(*np.transpose(some.bounds())) for some in (lamps, world.primitives)]
+    points = np.array([*corners[0], *corners[1]]).T
+    heights = quads.normal @ points - _level(quads)[:, None]
+    slack = TOUCHING * abs(quads.normal) @ abs(points) * np.repeat([0, 1], 8)
+    return np.asarray((heights >= -slack).all(axis=1) | (heights <= slack).all(axis=1))
 
 
 def _primitives(world: World) -> Table:

@@ -1,0 +1,31 @@
+"""The Python API. Each command of `twinlens` is a few lines over one of these functions."""
+
+from ..cases import CaseError, CaseResult
+from ..compare import Strictness, Verdict
+from ..gpu import DeviceError
+from ..images import ImageError, write_image
+from ..scene import Scene, SceneError, change, load_scene
+from .checking import Report, check
+from .hardware import DeviceInfo, Hardware, devices
+from .rendering import Rendering, render
+
+# What bad usage, bad input or a missing device raises. Each has a message of one line.
+ERRORS = (CaseError, DeviceError, ImageError, SceneError)
+
+__all__ = [
+    "ERRORS",
+    "CaseResult",
+    "DeviceInfo",
+    "Hardware",
+    "Rendering",
+    "Report",
+    "Scene",
+    "Strictness",
+    "Verdict",
+    "change",
+    "check",
+    "devices",
+    "load_scene",
+    "render",
+    "write_image",
+]

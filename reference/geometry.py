@@ -32,7 +32,7 @@ class Hits(Rows):
 
 
 @dataclass
-class Vertices(Rows):
+class Vertices(Hits):
     position: FloatArray  # (n, 3)
     normal: FloatArray  # (n, 3): unit, on the side that the ray came from.
     side: IntArray  # That side's row in `World.sides`.
@@ -78,8 +78,9 @@ class Geometry:
                 which, ray = np.divmod(np.flatnonzero(distance < np.inf), len(origin))
                 offer(ray, some[which], distance[which, ray])
 
-        for first in range(0, len(origin), RAYS_IN_TREE) if self.tree else ():
-            assert self.tree
+        for first in range(0, len(origin), RAYS_IN_TREE):
+            if self.tree is None:
+                break
             rays = slice(first, first + RAYS_IN_TREE)
             limit = hits.distance[rays] / handicap.min()
             ray, leaf = self.tree.candidates(origin[rays], direction[rays], limit)
@@ -102,6 +103,8 @@ class Geometry:
         position, normal = project(primitives, origin + scale(direction, travelled))
         from_behind = dot(normal, direction) > 0
         return Vertices(
+            primitive=hits.primitive,
+            distance=hits.distance,
             position=position,
             normal=np.where(from_behind[:, None], -normal, normal),
             side=self.world.front_side[hits.primitive] + from_behind,

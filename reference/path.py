@@ -16,7 +16,7 @@ from ..scene.records import EVENT_BITS, HASH_PRIME, Event, PathIds, PathResults,
 from ..scene.slots import BounceSlot
 from ..scene.world import FAINTEST, MAX_SURVIVAL, MaterialKind, World
 from .camera import start_paths
-from .geometry import Geometry, Hits, Lift, Vertices, lift_off
+from .geometry import Geometry, Lift, Vertices, lift_off
 from .lights import lamp_pdf, pick_lamp, sample_lamp
 from .materials import matte_pdf, scatter
 from .sampling import power_heuristic
@@ -24,13 +24,13 @@ from .streams import stage_uniforms
 from .vectors import dot, largest, scale
 
 
-def emitted_light(world: World, paths: Paths, hits: Hits, vertices: Vertices) -> FloatArray:
+def emitted_light(world: World, paths: Paths, vertices: Vertices) -> FloatArray:
     """What each surface emits along the ray, less the share that aiming at it has counted."""
     radiance = world.sides.emission[vertices.side]
-    rows = np.flatnonzero((largest(radiance) > 0) & (world.chance[hits.primitive] > 0))
-    primitive = hits.primitive[rows]
+    rows = np.flatnonzero((largest(radiance) > 0) & (world.chance[vertices.primitive] > 0))
+    primitive = vertices.primitive[rows]
     cos_lamp = -dot(vertices.normal[rows], paths.direction[rows])
-    pdf = lamp_pdf(world.primitives[primitive], paths.origin[rows], hits.distance[rows], cos_lamp)
+    pdf = lamp_pdf(world.primitives[primitive], paths.origin[rows], vertices.distance[rows], cos_lamp)
     weight = power_heuristic(paths.pdf_solid_angle[rows], pdf * world.chance[primitive])
     radiance[rows] = scale(radiance[rows], weight)
     return radiance
@@ -62,12 +62,11 @@ def survival_chance(world: World, paths: Paths) -> FloatArray:
 
 
 def advance(
-    geometry: Geometry, paths: Paths, hits: Hits, u: FloatArray, lift: Lift = lift_off
+    geometry: Geometry, paths: Paths, vertices: Vertices, u: FloatArray, lift: Lift = lift_off
 ) -> Paths:
-    """One step: from rays and what they hit to the next rays."""
+    """One step: from rays and the surfaces they met to the next rays."""
     world = geometry.world
-    vertices = geometry.vertex_at(hits, paths.origin, paths.direction)
-    light = emitted_light(world, paths, hits, vertices)
+    light = emitted_light(world, paths, vertices)
 
     sides = world.sides[vertices.side]
     sides.kind[paths.bounces >= world.settings.max_bounces] = MaterialKind.BLACK
@@ -90,7 +89,7 @@ def advance(
         index_ratio=paths.index_ratio * np.where(scatters.transmitted, sides.ior, 1),
         radiance=paths.radiance + paths.throughput * light,
         bounces=paths.bounces + 1,
-        event=hits.primitive << EVENT_BITS,
+        event=vertices.primitive << EVENT_BITS,
     )
     chance = survival_chance(world, after)
     survived = (u[BounceSlot.ROULETTE] < chance) & (largest(after.throughput) > FAINTEST)
@@ -107,7 +106,8 @@ def trace_paths(geometry: Geometry, seed: int, ids: PathIds) -> PathResults:
     alive = np.arange(n)
     while alive.size:
         hits = geometry.intersect(paths.origin, paths.direction, paths.reach)
-        paths = advance(geometry, paths, hits, stage_uniforms(seed, ids[alive], 1 + paths.bounces))
+        vertices = geometry.vertex_at(hits, paths.origin, paths.direction)
+        paths = advance(geometry, paths, vertices, stage_uniforms(seed, ids[alive], 1 + paths.bounces))
         event_hash = (results.event_hash[alive] ^ paths.event.astype(np.uint32)) * HASH_PRIME
         results[alive] = PathResults(paths.radiance, event_hash, paths.bounces)
         survivors = np.flatnonzero(paths.event & Event.SURVIVED)

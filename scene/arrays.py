@@ -20,7 +20,9 @@ class Rows:
         return len(next(iter(vars(self).values())))
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "i":  # Several times as fast.
+            return type(self)(*(column.take(rows, axis=0) for column in vars(self).values()))
+        return type(self)(*(column[rows] for column in vars(self).values()))
 
     def __setitem__(self, rows: Any, other: Self) -> None:
         for name, column in vars(self).items():

@@ -32,8 +32,8 @@ Filter = Annotated[BoxFilter | TentFilter | GaussianFilter, Field(discriminator=
 
 
 class Film(Table):
-    width: int = Field(256, strict=True, gt=0)
-    height: int = Field(256, strict=True, gt=0)
+    width: int = Field(default=256, strict=True, gt=0)
+    height: int = Field(default=256, strict=True, gt=0)
     filter: Filter = BoxFilter()
 
     @model_validator(mode="after")
@@ -71,7 +71,7 @@ class Orthographic(_Camera):
 
 
 class _Perspective(_Camera):
-    fov: float | None = Field(None, strict=True, gt=0, lt=180)
+    fov: float | None = Field(default=None, strict=True, gt=0, lt=180)
     focal_length_mm: Positive | None = None
     sensor_mm: tuple[Positive, Positive] = (36.0, 24.0)
 

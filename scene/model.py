@@ -21,10 +21,10 @@ Method = Annotated[
 
 class Render(Table):
     method: Method = "path"
-    spp: int = Field(64, strict=True, gt=0, le=MAX_SPP)
-    seed: int = Field(0, strict=True, ge=0, lt=2**64)
-    max_bounces: int = Field(MAX_BOUNCES, strict=True, ge=0, le=MAX_BOUNCES)
-    roulette_after: int = Field(5, strict=True, ge=1)  # The first scattering that it follows.
+    spp: int = Field(default=64, strict=True, gt=0, le=MAX_SPP)
+    seed: int = Field(default=0, strict=True, ge=0, lt=2**64)
+    max_bounces: int = Field(default=MAX_BOUNCES, strict=True, ge=0, le=MAX_BOUNCES)
+    roulette_after: int = Field(default=5, strict=True, ge=1)  # The first scattering that it follows.
 
 
 class Scene(Table):

@@ -58,6 +58,14 @@ class Primitives(Rows):
         flat_area = outline * np.linalg.norm(np.cross(self.u, self.v), axis=-1)
         return np.asarray(flat_area + 4 * np.pi * self.radius**2)
 
+    def bounds(self) -> tuple[FloatArray, FloatArray]:
+        """The lowest and highest corner of the box around all that have a place."""
+        corners = self.points[self.kind == Kind.TRIANGLE].reshape(-1, 3)
+        rest = self[np.isin(self.kind, (Kind.SPHERE, Kind.QUAD, Kind.DISC, Kind.POINT))]
+        reach = abs(rest.u) + abs(rest.v) + abs(rest.radius)[:, None]
+        points = np.concatenate([corners, rest.anchor - reach, rest.anchor + reach]).T.copy()
+        return points.min(axis=1), points.max(axis=1)
+
 
 def shape_primitives(shape: Shape) -> Primitives:
     """A shape's primitives in world space."""

@@ -8,46 +8,46 @@
  * step. So the twin comparison sees the very code that renders.
  */
 
-/* Where each lane stands in its task. Arrays, since lanes change tasks one at a time. */
+/* Where each lane stands in its task. Lanes change tasks one at a time. */
 typedef struct {
-    int task[LANES]; /* -1 for none */
-    uint pixel[LANES], sample[LANES], end[LANES];
-    float column[LANES], row[LANES];
-    float sum[3][LANES];
-    uint event_hash[LANES];
-    int steps[LANES];
+    Ints task; /* -1 for none */
+    Uints pixel, sample, end;
+    Floats column, row;
+    Floats sum[3];
+    Uints event_hash;
+    Ints steps;
 } Progress;
 
 INLINE void hand_in(const Progress *at, const int lane, __global Result *results)
 {
-    __global Result *result = results + at->task[lane];
+    __global Result *result = results + at->task.lane[lane];
     for (int channel = 0; channel < 3; channel++)
-        result->radiance[channel] = at->sum[channel][lane];
-    result->event_hash = at->event_hash[lane];
-    result->steps = at->steps[lane];
+        result->radiance[channel] = at->sum[channel].lane[lane];
+    result->event_hash = at->event_hash.lane[lane];
+    result->steps = at->steps.lane[lane];
 }
 
 INLINE void take_on(Progress *at, const int lane, __global const Task *task, const uint width)
 {
-    at->pixel[lane] = task->pixel;
-    at->sample[lane] = task->first_sample;
-    at->end[lane] = task->first_sample + task->samples;
-    at->column[lane] = task->pixel % width;
-    at->row[lane] = task->pixel / width;
-    at->sum[0][lane] = at->sum[1][lane] = at->sum[2][lane] = 0.0f;
-    at->event_hash[lane] = at->steps[lane] = 0;
+    at->pixel.lane[lane] = task->pixel;
+    at->sample.lane[lane] = task->first_sample;
+    at->end.lane[lane] = task->first_sample + task->samples;
+    at->column.lane[lane] = task->pixel % width;
+    at->row.lane[lane] = task->pixel / width;
+    at->sum[0].lane[lane] = at->sum[1].lane[lane] = at->sum[2].lane[lane] = 0.0f;
+    at->event_hash.lane[lane] = at->steps.lane[lane] = 0;
 }
 
 /* Count one step in every lane, and add the paths that it ended to their sums. */
 INLINE void tally(Progress *at, const Path *path, const Mask ended)
 {
     const Vector radiance = choose(ended, path->radiance, grey(0.0f));
-    store_lanes(load_lanes(at->sum[0]) + radiance.x, at->sum[0]);
-    store_lanes(load_lanes(at->sum[1]) + radiance.y, at->sum[1]);
-    store_lanes(load_lanes(at->sum[2]) + radiance.z, at->sum[2]);
-    store_lanes(load_lanes(at->sample) + as_Uint(flag(ended, 1)), at->sample);
-    store_lanes((load_lanes(at->event_hash) ^ as_Uint(path->event)) * HASH_PRIME, at->event_hash);
-    store_lanes(load_lanes(at->steps) + 1, at->steps);
+    at->sum[0].all += radiance.x;
+    at->sum[1].all += radiance.y;
+    at->sum[2].all += radiance.z;
+    at->sample.all += as_Uint(flag(ended, 1));
+    at->event_hash.all = (at->event_hash.all ^ as_Uint(path->event)) * HASH_PRIME;
+    at->steps.all += 1;
 }
 
 /* Write the `chosen` lanes' paths to their tasks' places in the log, in the order of a State. */
@@ -62,15 +62,13 @@ INLINE void log_states(const Progress *at, const Mask chosen, const Path *path,
         path->pdf_solid_angle, path->index_ratio,
         path->radiance.x, path->radiance.y, path->radiance.z,
         as_Float(path->bounces), as_Float(path->event)};
-    int is_chosen[LANES];
-    store_lanes(chosen, is_chosen);
+    const Ints is_chosen = {chosen};
     for (int field = 0; field < sizeof(State) / sizeof(float); field++) {
-        int words[LANES];
-        store_lanes(as_Int(fields[field]), words);
+        const Ints words = {as_Int(fields[field])};
         for (int lane = 0; lane < LANES; lane++) {
-            __global const Task *task = tasks + max(at->task[lane], 0);
-            if (is_chosen[lane] && at->steps[lane] < task->states)
-                ((__global int *)(states + task->first_state + at->steps[lane]))[field] = words[lane];
+            __global const Task *task = tasks + at->task.lane[lane];
+            if (is_chosen.lane[lane] && at->steps.lane[lane] < task->states)
+                ((__global int *)(states + task->first_state + at->steps.lane[lane]))[field] = words.lane[lane];
         }
     }
 }
@@ -87,32 +85,31 @@ __kernel void trace_tasks(__global const Settings *settings, __global const View
     const World world = {settings, view, primitives, sides, lamps, spheres, flats, boxes, nodes, leaves};
     int next_task = get_global_id(0) * launch->tasks_per_item;
     const int end_task = min(next_task + launch->tasks_per_item, launch->task_count);
-    Progress at = {{0}};
-    store_lanes((Int)(-1), at.task);
+    Progress at = {{(Int)(-1)}};
     Path path = {{{0.0f}}};
     Mask between_tasks = !NO_LANES;
 
     for (;;) {
         if (any_of(between_tasks)) {
             for (int lane = 0; lane < LANES; lane++) {
-                if (at.sample[lane] != at.end[lane])
+                if (at.sample.lane[lane] != at.end.lane[lane])
                     continue;
-                if (at.task[lane] >= 0)
+                if (at.task.lane[lane] >= 0)
                     hand_in(&at, lane, results);
-                at.task[lane] = next_task < end_task ? next_task++ : -1;
-                if (at.task[lane] >= 0)
-                    take_on(&at, lane, tasks + at.task[lane], view->width);
+                at.task.lane[lane] = next_task < end_task ? next_task++ : -1;
+                if (at.task.lane[lane] >= 0)
+                    take_on(&at, lane, tasks + at.task.lane[lane], view->width);
             }
         }
-        const Mask busy = load_lanes(at.task) >= 0;
+        const Mask busy = at.task.all >= 0;
         if (!any_of(busy))
             return;
 
-        const Uint pixel = load_lanes(at.pixel), sample = load_lanes(at.sample);
+        const Uint pixel = at.pixel.all, sample = at.sample.all;
         const Mask fresh = busy & !is_alive(&path);
         if (any_of(fresh)) {
             const Uniforms u = stage_uniforms(launch->seed, pixel, sample, 0);
-            start_paths(fresh, camera_ray(view, load_lanes(at.column), load_lanes(at.row), &u), &path);
+            start_paths(fresh, camera_ray(view, at.column.all, at.row.all, &u), &path);
             if (launch->logging)
                 log_states(&at, fresh, &path, tasks, states);
         }
@@ -123,6 +120,6 @@ __kernel void trace_tasks(__global const Settings *settings, __global const View
         tally(&at, &path, ended);
         if (launch->logging)
             log_states(&at, busy, &path, tasks, states);
-        between_tasks = ended & (load_lanes(at.sample) == load_lanes(at.end));
+        between_tasks = ended & (at.sample.all == at.end.all);
     }
 }

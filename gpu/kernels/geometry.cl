@@ -12,57 +12,49 @@ INLINE void offer(Hit *hit, const Int primitive, const Float distance)
     hit->distance = nearer ? distance : hit->distance;
 }
 
-INLINE Float finite_inverse(const Float x) { return 1.0f / (fabs(x) > 1e-20f ? x : (Float)(1e-20f)); }
+INLINE Float finite_inverse(const Float x) { return 1.0f / (absolute(x) > 1e-20f ? x : (Float)(1e-20f)); }
 
 /* Take the lanes through the tree one by one. */
-INLINE void offer_triangles(const World *world, const Ray *ray, const bool any_will_do, Hit *hit)
+INLINE void offer_triangles(const World *world, const Ray *ray, const bool is_shadow, Hit *hit)
 {
     const Vector o = ray->origin, d = ray->direction;
-    const Float x = fabs(d.x), y = fabs(d.y), z = fabs(d.z);
-    const Mask settled = any_will_do ? hit->primitive != SKY_PRIMITIVE : NO_LANES;
-    float numbers[9][LANES], distance[LANES];
-    int primitive[LANES], main_axis[LANES], wanted[LANES];
-    store_lanes(o.x, numbers[0]);
-    store_lanes(o.y, numbers[1]);
-    store_lanes(o.z, numbers[2]);
-    store_lanes(d.x, numbers[3]);
-    store_lanes(d.y, numbers[4]);
-    store_lanes(d.z, numbers[5]);
-    store_lanes(finite_inverse(d.x), numbers[6]);
-    store_lanes(finite_inverse(d.y), numbers[7]);
-    store_lanes(finite_inverse(d.z), numbers[8]);
-    store_lanes((z >= x) & (z >= y) ? (Int)(2) : flag(y >= x, 1), main_axis);
-    store_lanes((hit->distance > 0.0f) & !settled, wanted);
-    store_lanes(hit->distance, distance);
-    store_lanes(hit->primitive, primitive);
+    const Float x = absolute(d.x), y = absolute(d.y), z = absolute(d.z);
+    const Mask settled = is_shadow ? hit->primitive != SKY_PRIMITIVE : NO_LANES;
+    const Floats origin[3] = {{o.x}, {o.y}, {o.z}}, direction[3] = {{d.x}, {d.y}, {d.z}};
+    const Floats inverse[3] = {{finite_inverse(d.x)}, {finite_inverse(d.y)}, {finite_inverse(d.z)}};
+    const Ints main_axis = {(z >= x) & (z >= y) ? (Int)(2) : flag(y >= x, 1)};
+    const Ints wanted = {(hit->distance > 0.0f) & !settled};
+    Floats distance = {hit->distance};
+    Ints primitive = {hit->primitive};
 
     for (int lane = 0; lane < LANES; lane++) {
-        if (!wanted[lane])
+        if (!wanted.lane[lane])
             continue;
         TreeRay one;
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            one.origin[axis] = numbers[axis][lane];
-            one.direction[axis] = numbers[3 + axis][lane];
-            one.inverse[axis] = numbers[6 + axis][lane];
-            one.axis[axis] = (main_axis[lane] + 1 + axis) % 3;
+            one.origin[axis] = origin[axis].lane[lane];
+            one.direction[axis] = direction[axis].lane[lane];
+            one.inverse[axis] = inverse[axis].lane[lane];
+            one.axis[axis] = (main_axis.lane[lane] + 1 + axis) % 3;
         }
-        search_tree(world, &one, any_will_do, distance + lane, primitive + lane);
+        search_tree(world, &one, is_shadow, distance.lane + lane, primitive.lane + lane);
     }
-    hit->distance = load_lanes(distance);
-    hit->primitive = load_lanes(primitive);
+    hit->distance = distance.all;
+    hit->primitive = primitive.all;
 }
 
-/* The first primitive along each ray, or with `any_will_do` any one on it. The sky if there is
+/* The first primitive along each ray, or for a shadow ray any one on it. The sky if there is
  * none within reach, so a lane sits this out by having a reach of 0. */
-INLINE Hit intersect(const World *world, const Ray *ray, const bool any_will_do)
+INLINE Hit intersect(const World *world, const Ray *ray, const bool is_shadow)
 {
     __global const Settings *settings = world->settings;
     Hit hit = {(Int)(SKY_PRIMITIVE), ray->reach};
     for (int i = 0; i < settings->sphere_count; i++)
         offer(&hit, world->spheres[i].primitive, sphere_distance(world->spheres + i, ray));
-    __global const Flat *flat = world->flats;
-    for (int i = 0; i < settings->quad_count; i++, flat++)
+    const int first_quad = is_shadow ? settings->wall_count : 0;
+    __global const Flat *flat = world->flats + first_quad;
+    for (int i = first_quad; i < settings->quad_count; i++, flat++)
         offer(&hit, flat->primitive, flat_distance(KIND_QUAD, flat, ray) * flat->handicap);
     for (int i = 0; i < settings->disc_count; i++, flat++)
         offer(&hit, flat->primitive, flat_distance(KIND_DISC, flat, ray) * flat->handicap);
@@ -72,7 +64,7 @@ INLINE Hit intersect(const World *world, const Ray *ray, const bool any_will_do)
         offer(&hit, world->boxes[i].primitive + face, distance * world->boxes[i].handicap);
     }
     if (settings->node_count > 0)
-        offer_triangles(world, ray, any_will_do, &hit);
+        offer_triangles(world, ray, is_shadow, &hit);
     return hit;
 }
 

@@ -8,6 +8,11 @@ typedef struct {
     Vector emission;
 } LampSample;
 
+/* Most scenes have one lamp, and that needs no gathering. */
+#define OF_LAMP(world, lamp, field)                                                          \
+    ((world)->settings->lamp_count == 1 ? spread_four((world)->lamps->field) \
+                                        : GATHER((world)->lamps, lamp, field))
+
 INLINE Mask is_ball(const Int kind, const Four surface)
 {
     return (kind == KIND_SPHERE) & (surface.w > 0.0f);
@@ -18,7 +23,7 @@ INLINE Float cap_height(const Four ball, const Vector origin)
 {
     const Vector to_centre = sub(xyz(ball), origin);
     const Float sin_squared = ball.w * ball.w / dot3(to_centre, to_centre);
-    return sin_squared / (1.0f + sqrt(1.0f - sin_squared));
+    return sin_squared / (1.0f + root(1.0f - sin_squared));
 }
 
 /* The density [1/sr] of a direction from `origin`, with the chance of the pick in it. */
@@ -43,18 +48,18 @@ INLINE Vector point_on_flat(const World *world, const Int lamp, const Int kind, 
         at.x = is_disc ? disc.x : (is_triangle ? triangle.x : at.x);
         at.y = is_disc ? disc.y : (is_triangle ? triangle.y : at.y);
     }
-    const Vector anchor = xyz(GATHER(world->lamps, lamp, anchor));
-    const Vector along_u = add_scaled(anchor, xyz(GATHER(world->lamps, lamp, u)), at.x);
-    return add_scaled(along_u, xyz(GATHER(world->lamps, lamp, v)), at.y);
+    const Vector anchor = xyz(OF_LAMP(world, lamp, anchor));
+    const Vector along_u = add_scaled(anchor, xyz(OF_LAMP(world, lamp, u)), at.x);
+    return add_scaled(along_u, xyz(OF_LAMP(world, lamp, v)), at.y);
 }
 
 INLINE Vector point_on_ball(const Four ball, const Vector origin, const Float u, const Float v)
 {
     const Vector to_centre = sub(xyz(ball), origin);
-    const Float distance_squared = dot3(to_centre, to_centre), distance = sqrt(distance_squared);
+    const Float distance_squared = dot3(to_centre, to_centre), distance = root(distance_squared);
     const Vector cone = sample_cone(u, v, cap_height(ball, origin));
-    const Float aside_squared = distance_squared * fma(cone.x, cone.x, cone.y * cone.y);
-    const Float half_chord = sqrt(greater(ball.w * ball.w - aside_squared, 0.0f));
+    const Float aside_squared = distance_squared * fused(cone.x, cone.x, cone.y * cone.y);
+    const Float half_chord = root(greater(ball.w * ball.w - aside_squared, 0.0f));
     const Vector direction = world_from_local(scale(to_centre, 1.0f / distance), cone);
     return add_scaled(origin, direction, distance * cone.z - half_chord);
 }
@@ -64,7 +69,7 @@ INLINE Int pick_lamp(const World *world, const Float u)
 {
     Int first = 0;
     for (int count = world->settings->lamp_count; count > 1; count -= count / 2) {
-        const Float before = GATHER(world->lamps, first + count / 2, chance_before).x;
+        const Float before = GATHER(world->lamps, first + count / 2, u).w;
         first += flag(before <= u, count / 2);
     }
     return first;
@@ -74,9 +79,9 @@ INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uni
 {
     const Float u = uniforms->slot[SLOT_LAMP_RADIUS], v = uniforms->slot[SLOT_LAMP_ANGLE];
     const Int lamp = pick_lamp(world, uniforms->slot[SLOT_LAMP_PICK]);
-    const Four surface = GATHER(world->lamps, lamp, surface);
-    const Four emission_kind = GATHER(world->lamps, lamp, emission);
-    const Float density = GATHER(world->lamps, lamp, chance_before).y;
+    const Four surface = OF_LAMP(world, lamp, surface);
+    const Four emission_kind = OF_LAMP(world, lamp, emission);
+    const Float density = OF_LAMP(world, lamp, anchor).w;
     const Int kind = as_Int(emission_kind.w);
     const Mask is_round = kind == KIND_SPHERE, ball = is_ball(kind, surface);
     const Mask is_sky = kind == KIND_SKY, is_point = kind == KIND_POINT, is_sun = kind == KIND_SUN;
@@ -93,7 +98,7 @@ INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uni
     const SurfacePoint on = project(surface, is_round, point);
     const Vector lifted = lift_off(on.position, on.normal, on.magnitude + magnitude_of(origin));
     const Vector to_lamp = sub(choose(is_point, xyz(surface), lifted), origin);
-    const Float distance = sqrt(dot3(to_lamp, to_lamp));
+    const Float distance = root(dot3(to_lamp, to_lamp));
     const Vector direction = scale(to_lamp, 1.0f / distance);
     const Float pdf = lamp_pdf(kind, surface, density, origin, distance, -dot3(on.normal, direction));
 

@@ -22,8 +22,8 @@ INLINE Vector reflect(const Vector direction, const Vector normal)
 INLINE Float fresnel(const Float cos_in, const Float ior, Float *refracted_cosine)
 {
     /* Written so that nothing cancels at grazing angles when ior is near 1. */
-    const Float scaled_squared = fma(cos_in, cos_in, (ior - 1.0f) * (ior + 1.0f));
-    const Float cos_out = sqrt(greater(scaled_squared, 0.0f)) / ior;
+    const Float scaled_squared = fused(cos_in, cos_in, (ior - 1.0f) * (ior + 1.0f));
+    const Float cos_out = root(greater(scaled_squared, 0.0f)) / ior;
     const Float perpendicular = (cos_in - ior * cos_out) / (cos_in + ior * cos_out);
     const Float parallel = (ior * cos_in - cos_out) / (ior * cos_in + cos_out);
     *refracted_cosine = cos_out;

@@ -11,7 +11,7 @@ INLINE Float flat_distance(const int kind, __global const Flat *flat, const Ray 
     const Vector point = add_scaled(ray->origin, ray->direction, t);
     const Float a = dot3(spread(flat->to_a), point) - flat->anchor_a;
     const Float b = dot3(spread(flat->to_b), point) - flat->anchor_b;
-    const Float outline = kind == KIND_QUAD ? greater(fabs(a), fabs(b)) : fma(a, a, b * b);
+    const Float outline = kind == KIND_QUAD ? greater(absolute(a), absolute(b)) : fused(a, a, b * b);
     return outline <= 1.0f ? t : (Float)(0.0f);
 }
 
@@ -44,7 +44,7 @@ INLINE Float sphere_distance(__global const Sphere *sphere, const Ray *ray)
     const Vector to_centre = sub(spread(sphere->centre), ray->origin);
     const Float along = dot3(to_centre, ray->direction);
     const Vector aside = add_scaled(to_centre, ray->direction, -along);
-    const Float half_chord = sqrt(radius_squared - dot3(aside, aside));
+    const Float half_chord = root(radius_squared - dot3(aside, aside));
     /* The root nearer 0 would cancel. The roots' product gives it, and with the right sign even
      * for a ray that starts just off this sphere. */
     const Float far_root = along + (along > 0.0f ? half_chord : -half_chord);
@@ -68,7 +68,7 @@ INLINE SurfacePoint project(const Four surface, const Mask is_round, const Vecto
     on.magnitude = 0.0f;
     if (any_of(is_round)) {
         const Vector outward = normalize3(sub(point, xyz(surface)));
-        const Float radius = fabs(surface.w);
+        const Float radius = absolute(surface.w);
         on.position = choose(is_round, add_scaled(xyz(surface), outward, radius), on.position);
         on.normal = choose(is_round, choose(surface.w > 0.0f, outward, negate(outward)), on.normal);
         on.magnitude = is_round ? radius : on.magnitude;

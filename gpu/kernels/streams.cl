@@ -9,8 +9,9 @@ INLINE Block philox(Block c, uint k0, uint k1)
 {
 #pragma unroll
     for (int i = 0; i < 10; i++) {
-        const Block next = {mul_hi(c.w2, (Uint)(0xCD9E8D57u)) ^ c.w1 ^ k0, c.w2 * 0xCD9E8D57u,
-                            mul_hi(c.w0, (Uint)(0xD2511F53u)) ^ c.w3 ^ k1, c.w0 * 0xD2511F53u};
+        Block next;
+        next.w0 = multiply_wide(c.w2, 0xCD9E8D57u, &next.w1) ^ c.w1 ^ k0;
+        next.w2 = multiply_wide(c.w0, 0xD2511F53u, &next.w3) ^ c.w3 ^ k1;
         c = next;
         k0 += 0x9E3779B9u;
         k1 += 0xBB67AE85u;

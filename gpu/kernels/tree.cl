@@ -9,33 +9,22 @@ typedef struct {
     int axis[3];      /* the axes in turn, with the one nearest the direction last */
 } TreeRay;
 
-/* Bit i is set where lane i of the mask is. */
-INLINE int bits_of(const int8 mask)
-{
-    const int8 bits = mask & (int8)(1, 2, 4, 8, 16, 32, 64, 128);
-    const int4 four = bits.lo | bits.hi;
-    const int2 two = four.lo | four.hi;
-    return two.x | two.y;
-}
-
-INLINE int highest_bit(const int bits) { return 31 - clz(bits); }
-
 /* Which of a node's boxes the ray crosses within `reach`, and where it enters each. */
 INLINE int crosses_box(__global const Node *node, const TreeRay *ray, const float reach,
-                       float *entries)
+                       float8 *entries)
 {
     float8 enters = 0.0f, leaves = reach;
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
         const float inverse = ray->inverse[axis];
         const int falling = inverse < 0.0f;
-        const float8 t_in = (vload8(falling, node->bounds[axis]) - ray->origin[axis]) * inverse;
-        const float8 t_out = (vload8(1 - falling, node->bounds[axis]) - ray->origin[axis]) * inverse;
+        const float8 t_in = (load_eight(node->bounds[axis], falling) - ray->origin[axis]) * inverse;
+        const float8 t_out = (load_eight(node->bounds[axis], 1 - falling) - ray->origin[axis]) * inverse;
         enters = t_in > enters ? t_in : enters;
         leaves = t_out < leaves ? t_out : leaves;
     }
     enters *= BOX_MARGIN;
-    vstore8(enters, 0, entries);
+    *entries = enters;
     return bits_of(enters <= leaves);
 }
 
@@ -52,9 +41,9 @@ INLINE int pierces_triangle(__global const Leaf *leaf, const TreeRay *ray)
     float8 x[3], y[3];
 #pragma unroll
     for (int corner = 0; corner < 3; corner++) {
-        const float8 z = vload8(az, leaf->corners[corner]) - ray->origin[az];
-        x[corner] = fma(z, shear_x, vload8(ax, leaf->corners[corner]) - ray->origin[ax]);
-        y[corner] = fma(z, shear_y, vload8(ay, leaf->corners[corner]) - ray->origin[ay]);
+        const float8 z = load_eight(leaf->corners[corner], az) - ray->origin[az];
+        x[corner] = load_eight(leaf->corners[corner], ax) - ray->origin[ax] + z * shear_x;
+        y[corner] = load_eight(leaf->corners[corner], ay) - ray->origin[ay] + z * shear_y;
     }
     const float8 e0 = x[1] * y[2] - y[1] * x[2];
     const float8 e1 = x[2] * y[0] - y[2] * x[0];
@@ -67,13 +56,13 @@ INLINE int pierces_triangle(__global const Leaf *leaf, const TreeRay *ray)
 INLINE float plane_distance(__global const float *plane, const TreeRay *ray)
 {
     const float *o = ray->origin, *d = ray->direction;
-    const float height = fma(plane[0], o[0], fma(plane[1], o[1], plane[2] * o[2]));
-    return (plane[3] - height) / fma(plane[0], d[0], fma(plane[1], d[1], plane[2] * d[2]));
+    const float height = plane[0] * o[0] + plane[1] * o[1] + plane[2] * o[2];
+    return (plane[3] - height) / (plane[0] * d[0] + plane[1] * d[1] + plane[2] * d[2]);
 }
 
 /* Lower `distance` and set `primitive` if the ray meets a nearer triangle. Each node is stacked
  * at most once, so the loop ends for any ray. A child below 0 is the leaf ~child. */
-INLINE void search_tree(const World *world, const TreeRay *ray, const bool any_will_do,
+INLINE void search_tree(const World *world, const TreeRay *ray, const bool is_shadow,
                         float *distance, int *primitive)
 {
     int stacked[STACK_SIZE];
@@ -86,18 +75,18 @@ INLINE void search_tree(const World *world, const TreeRay *ray, const bool any_w
             continue;
         if (next >= 0) {
             __global const Node *node = world->nodes + next;
-            float entries[8];
+            union { float8 all; float of[8]; } entries;
             const int bottom = top;
-            for (int bits = crosses_box(node, ray, *distance, entries) & node->present; bits;) {
+            for (int bits = crosses_box(node, ray, *distance, &entries.all) & node->present; bits;) {
                 const int i = highest_bit(bits);
                 bits ^= 1 << i;
                 int place = top++; /* The nearest child ends on top. */
-                for (; !any_will_do && place > bottom && stacked_entry[place - 1] < entries[i]; place--) {
+                for (; !is_shadow && place > bottom && stacked_entry[place - 1] < entries.of[i]; place--) {
                     stacked[place] = stacked[place - 1];
                     stacked_entry[place] = stacked_entry[place - 1];
                 }
                 stacked[place] = node->child[i];
-                stacked_entry[place] = entries[i];
+                stacked_entry[place] = entries.of[i];
             }
             continue;
         }
@@ -110,7 +99,7 @@ INLINE void search_tree(const World *world, const TreeRay *ray, const bool any_w
             if (t > 0.0f && t < *distance) {
                 *distance = t;
                 *primitive = leaf->primitive[i];
-                if (any_will_do)
+                if (is_shadow)
                     return;
             }
         }

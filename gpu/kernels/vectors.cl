@@ -28,7 +28,7 @@ INLINE Vector scale(const Vector a, const Float factor) { return mul(a, grey(fac
 /* a + b * factor */
 INLINE Vector add_scaled(const Vector a, const Vector b, const Float factor)
 {
-    return vector3(fma(b.x, factor, a.x), fma(b.y, factor, a.y), fma(b.z, factor, a.z));
+    return vector3(fused(b.x, factor, a.x), fused(b.y, factor, a.y), fused(b.z, factor, a.z));
 }
 
 INLINE Vector choose(const Mask mask, const Vector a, const Vector b)
@@ -36,10 +36,10 @@ INLINE Vector choose(const Mask mask, const Vector a, const Vector b)
     return vector3(mask ? a.x : b.x, mask ? a.y : b.y, mask ? a.z : b.z);
 }
 
-INLINE Float dot3(const Vector a, const Vector b) { return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z)); }
+INLINE Float dot3(const Vector a, const Vector b) { return fused(a.x, b.x, fused(a.y, b.y, a.z * b.z)); }
 INLINE Float largest(const Vector a) { return greater(greater(a.x, a.y), a.z); }
-INLINE Float magnitude_of(const Vector a) { return fabs(a.x) + fabs(a.y) + fabs(a.z); }
-INLINE Vector normalize3(const Vector a) { return scale(a, 1.0f / sqrt(dot3(a, a))); }
+INLINE Float magnitude_of(const Vector a) { return absolute(a.x) + absolute(a.y) + absolute(a.z); }
+INLINE Vector normalize3(const Vector a) { return scale(a, 1.0f / root(dot3(a, a))); }
 
 /* From a frame around +z to one around a unit axis. */
 INLINE Vector world_from_local(const Vector axis, const Vector v)

@@ -1,0 +1,94 @@
+"""Finding cases. A case is a folder with a case.py."""
+
+import runpy
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..compare import Measurement
+from ..gpu import DeviceError
+from ..scene.values import nearest
+
+SUITE = Path(__file__).parent / "suite"
+CASE_FILE = "case.py"
+
+# What a renderer needs for a case, beyond a pinhole camera, a box filter, matte spheres and a sky.
+FEATURES = frozenset(
+    {"thin_lens", "orthographic", "filters"}
+    | {"quad", "disc", "box", "prism", "mesh", "inward_normals"}
+    | {"mirror", "glass"}
+    | {"area_lamp", "point_lamp", "sun"}
+    | {"max_bounces", "twinlens"}
+)
+
+
+class CaseError(Exception):
+    """A case cannot be found or run. The message is one line that names the cause."""
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    folder: Path
+    title: str
+    features: frozenset[str]
+    measure: Callable[[Any], Iterable[Measurement]]  # Takes a Bench.
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Turn what goes wrong in a case's own code into one line that says where."""
+    try:
+        yield
+    except (CaseError, DeviceError):
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(file)]
+        raise CaseError(f"{file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+
+
+def load_case(folder: Path) -> Case:
+    file = folder / CASE_FILE
+    with blaming(file):
+        module = runpy.run_path(str(file))
+        features = frozenset(module.get("FEATURES", ()))
+    if not callable(module.get("measure")):
+        raise CaseError(f"{file}: defines no measure(bench)")
+    for feature in sorted(features - FEATURES):
+        hint = nearest(feature, FEATURES)
+        raise CaseError(f'{file}: unknown feature "{feature}"; the nearest is "{hint}"')
+    title = (module["__doc__"] or "").strip().partition("\n")[0]
+    return Case(_name_of(folder), folder, title, features, module["measure"])
+
+
+def shipped_cases() -> list[Case]:
+    return find_cases(SUITE)
+
+
+def find_cases(target: str | Path) -> list[Case]:
+    """A shipped case by its name, or every case in and below a folder."""
+    shipped = {_name_of(file.parent): file.parent for file in SUITE.glob(f"*/{CASE_FILE}")}
+    folder = Path(target)
+    if folder.is_dir():
+        files = sorted(folder.rglob(CASE_FILE))
+        visible = [file for file in files if not _is_foreign(file.relative_to(folder))]
+        if visible:
+            return [load_case(file.parent) for file in visible]
+    if (name := str(target).lower().replace("_", "-")) in shipped:
+        return [load_case(shipped[name])]
+    if folder.is_dir():
+        raise CaseError(f"{folder}: holds no case; a case is a folder with a {CASE_FILE}")
+    raise CaseError(f'{target}: no such case, folder or scene; the nearest case is "{nearest(name, shipped)}"')
+
+
+def _is_foreign(relative: Path) -> bool:
+    """Hidden folders and installed packages hold other people's code, which must not be run."""
+    return any(part.startswith(".") or part == "site-packages" for part in relative.parts)
+
+
+def _name_of(folder: Path) -> str:
+    return folder.resolve().name.replace("_", "-")

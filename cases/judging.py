@@ -1,0 +1,70 @@
+"""How one case, or one scene, is judged."""
+
+import time
+from dataclasses import dataclass, replace
+
+from ..compare import Finding, Measurement, Strictness, TwinResult, Verdict
+from ..compare import compare_twins, judge, worst
+from ..gpu import DeviceTracer
+from ..reference import ReferenceTracer
+from ..scene.world import World
+from .bench import Bench
+from .catalogue import CASE_FILE, Case, CaseError, blaming
+
+CASE_PATHS = 2**14  # Compared as twins in one case, shared among its scenes.
+FEWEST_PATHS = 2**9  # Of any one scene.
+SCENE_PATHS = 2**18  # Compared as twins in a scene that is checked by itself.
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    findings: tuple[Finding, ...]
+    twins: tuple[TwinResult, ...]  # One for each scene rendered.
+    seconds: float
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(part.verdict for part in (*self.findings, *self.twins))
+
+
+def judge_case(
+    case: Case,
+    device: DeviceTracer | None,
+    reference: ReferenceTracer,
+    seed: int,
+    strictness: Strictness,
+    paths: int | None = None,
+) -> CaseResult:
+    """Hold the device to the case's right values and to its twin; without one, the reference."""
+    began = time.perf_counter()
+    bench, file = Bench(case.folder, device or reference, seed), case.folder / CASE_FILE
+    with blaming(file):
+        measurements = list(case.measure(bench))
+    if not measurements or not all(isinstance(one, Measurement) for one in measurements):
+        raise CaseError(f"{file}: measure() must yield one Measurement or more, and nothing else")
+    if broken := bench.usage.broken_values:
+        measurements.insert(0, Measurement("NaN or infinite values", broken, 0))
+
+    each = replace(strictness, alpha=strictness.alpha / len(measurements))
+    findings = tuple(judge(measurement, each) for measurement in measurements)
+    twins = []
+    for world, first_seed in bench.usage.worlds:
+        count = max((paths or CASE_PATHS) // len(bench.usage.worlds), FEWEST_PATHS)
+        if device:
+            twins.append(compare_twins(device, reference, world, first_seed, count))
+    return CaseResult(case.name, findings, tuple(twins), time.perf_counter() - began)
+
+
+def judge_scene(
+    name: str,
+    world: World,
+    device: DeviceTracer,
+    reference: ReferenceTracer,
+    seed: int,
+    paths: int | None = None,
+) -> CaseResult:
+    """A scene has no right values of its own, so it is judged as a twin alone."""
+    began = time.perf_counter()
+    twin = compare_twins(device, reference, world, seed, paths or SCENE_PATHS)
+    return CaseResult(name, (), (twin,), time.perf_counter() - began)

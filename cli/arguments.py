@@ -1,0 +1,99 @@
+"""The command line's grammar. This imports nothing slow, so that --help is quick."""
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+Number = TypeVar("Number", int, float)
+
+
+class UsageError(Exception):
+    """The command line is wrong."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def _ranged(
+    kind: type[Number], meaning: str, fits: Callable[[Number], bool]
+) -> Callable[[str], Number]:
+    def read(text: str) -> Number:
+        try:
+            if fits(value := kind(text)):
+                return value
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{text} is not {meaning}")
+
+    return read
+
+
+COUNT = _ranged(int, "a whole number above 0", lambda n: n > 0)
+PATHS = _ranged(int, "a whole number from 1 to 2^26", lambda n: 0 < n <= 2**26)
+SEED = _ranged(int, "a whole number from 0 to 2^64 - 1", lambda n: 0 <= n < 2**64)
+SHARE = _ranged(float, "a number between 0 and 1", lambda x: 0 < x < 1)
+SHARE_OR_ZERO = _ranged(float, "a number from 0 to 1", lambda x: 0 <= x <= 1)
+
+
+def _definition(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text} is not name=value")
+    return name, value
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="twinlens",
+        description="Is my path tracer still right, and if not, where did it go wrong?",
+        epilog="Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> Parser:
+        one = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        one.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+        return one
+
+    check = command("check", "hold the tracers to closed forms and to each other")
+    add = check.add_argument
+    add("targets", nargs="*", metavar="CASE|FOLDER|SCENE", help="default: the whole suite")
+    add("-v", "--verbose", action="store_true", help="print every measurement")
+    add("--paths", type=PATHS, metavar="N", help="paths of each target that the twins compare")
+    add("--alpha", type=SHARE, default=0.001, help="false-alarm rate of the run (%(default)s)")
+    add("--tolerance", type=SHARE_OR_ZERO, default=0.0, help="relative bias to forgive (0)")
+    add("--sensitivity", type=SHARE, default=0.01, help="bias that a pass rules out (%(default)s)")
+    _add_tracing_options(check)
+
+    render = command("render", "render a scene to a picture")
+    add = render.add_argument
+    add("scene", metavar="SCENE", help="a .toml scene, or a Mitsuba 3 .xml scene")
+    add("-o", "--output", required=True, metavar="IMAGE", help=".exr, .pfm, .npy or .png")
+    add("--spp", type=COUNT, metavar="N", help="samples a pixel (default: the scene's)")
+    _add_tracing_options(render)
+
+    command("devices", "list the OpenCL devices, and whether each works")
+    return parser
+
+
+def _add_tracing_options(command: Parser) -> None:
+    add = command.add_argument
+    add("--seed", type=SEED, metavar="N", help="use other random numbers")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a scene's key")
+    add(
+        "-D",
+        dest="defines",
+        action="append",
+        default=[],
+        type=_definition,
+        metavar="NAME=VALUE",
+        help="fill a parameter of a Mitsuba scene",
+    )
+    add = command.add_argument_group("hardware").add_argument
+    add("--tracer", type=str.lower, choices=("gpu", "reference"), default="gpu", help="default: gpu")
+    add("--device", help="cpu, gpu, or an id or part of a name from `twinlens devices`")
+    add("--lanes", type=int, choices=(1, 8, 16), help="paths a work item follows at once")
+    add("--threads", type=COUNT, metavar="N", help="the most CPU cores to use")
+    add("--batch", type=COUNT, metavar="N", help="tasks in one launch; paths, for the reference")

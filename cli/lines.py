@@ -1,0 +1,64 @@
+"""The lines that `check` prints."""
+
+import math
+from collections.abc import Iterator
+
+from ..compare import Finding, TwinResult, Verdict
+from ..harness import CaseResult
+
+MOST_LINES = 8  # Under one case, unless every measurement is asked for.
+WORDS = {Verdict.PASS: "pass", Verdict.FAIL: "FAIL", Verdict.INCONCLUSIVE: "inconclusive"}
+
+
+def _row(verdict: str, name: str, numbers: tuple[str, str, str], time: str, rest: str) -> str:
+    columns = " ".join(f"{number:>10}" for number in numbers)
+    return f"{verdict:<4}  {name:<20} {columns} {time:>7}  {rest}".rstrip()
+
+
+HEADER = _row("", "case", ("measured", "expected", "tolerance"), "time", "closest call; twin paths")
+
+
+def _numbers(measured: float, expected: float, tolerance: float) -> tuple[str, str, str]:
+    return f"{measured:.6g}", f"{expected:.6g}", f"{tolerance:.2g}"
+
+
+def case_lines(result: CaseResult, verbose: bool) -> Iterator[str]:
+    """One line with the measurement nearest to failing, then a line for all that is amiss."""
+    word, time = WORDS[result.verdict], f"{result.seconds:.1f} s"
+    if result.findings:
+        shown = max(result.findings, key=lambda f: (list(Verdict).index(f.verdict), f.strain))
+        numbers = _numbers(shown.measured, shown.expected, shown.tolerance)
+        yield _row(word, result.name, numbers, time, shown.name + _twin_count(result.twins))
+    else:
+        (twin,) = result.twins
+        numbers = _numbers(twin.bias, 0, twin.bias_tolerance)
+        yield _row(word, result.name, numbers, time, f"twin bias; {_twin_details(twin)}")
+
+    details = [_finding(f) for f in result.findings if verbose or f.verdict != Verdict.PASS]
+    faults = [_row("", "  twin: " + fault, ("", "", ""), "", "") for twin in result.twins for fault in twin.faults]
+    for lines in (details, faults):
+        shown_lines = lines if verbose else lines[:MOST_LINES]
+        yield from shown_lines
+        if len(lines) > len(shown_lines):
+            yield f"        and {len(lines) - len(shown_lines)} more; -v shows them"
+
+
+def _finding(finding: Finding) -> str:
+    advice = ""
+    if finding.more_samples:
+        advice = f" (too noisy: {math.ceil(10 * finding.more_samples) / 10} times the samples would do)"
+    numbers = _numbers(finding.measured, finding.expected, finding.tolerance)
+    return _row("", "  " + WORDS[finding.verdict], numbers, "", finding.name + advice)
+
+
+def _twin_count(twins: tuple[TwinResult, ...]) -> str:
+    paths, parted = sum(twin.paths for twin in twins), sum(twin.parted for twin in twins)
+    return f"; {parted:,} of {paths:,} parted" if twins else ""
+
+
+def _twin_details(twin: TwinResult) -> str:
+    return (
+        f"{twin.paths:,} paths from {twin.pixels:,} pixels, "
+        f"{twin.parted:,} parted ({twin.parted / twin.paths:.4%}), "
+        f"error {twin.median_error:.1e} at the median and {twin.p99_error:.1e} at p99"
+    )

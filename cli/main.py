@@ -1,0 +1,58 @@
+"""The entry point: run one command, and turn its outcome into output and an exit code."""
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from .arguments import UsageError, build_parser
+
+EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        outcome = _run(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    if "--json" in arguments:
+        print(json.dumps(_finite(outcome), indent=2))
+    return EXIT_CODES[outcome.get("verdict", "pass")]
+
+
+def _run(arguments: Sequence[str]) -> dict[str, Any]:
+    try:
+        options = build_parser().parse_args(arguments)
+    except UsageError as error:
+        return _error(str(error))
+
+    from ..harness import ERRORS
+    from .commands import COMMANDS
+
+    try:
+        return COMMANDS[options.command](options)
+    except ERRORS as error:
+        return _error(str(error))
+    except MemoryError:
+        return _error("out of memory; try a smaller film or mesh")
+
+
+def _error(message: str) -> dict[str, Any]:
+    line = " ".join(message.splitlines())
+    print(f"twinlens: {line}", file=sys.stderr)
+    return {"verdict": "error", "error": line}
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    match value:
+        case dict():
+            return {key: _finite(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_finite(item) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+    return value

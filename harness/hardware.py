@@ -1,0 +1,66 @@
+"""Which tracer runs, and on what."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from ..gpu import DeviceError, DeviceTracer
+from ..gpu.devices import fault_of, list_devices, no_device_message
+from ..reference import ReferenceTracer
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """No bit of a picture depends on `threads` or `batch`."""
+
+    tracer: Literal["gpu", "reference"] = "gpu"
+    device: str | None = None  # "cpu", "gpu", an id from `devices`, or a part of a name.
+    lanes: int | None = None  # 1, 8 or 16. By default what suits the device.
+    threads: int | None = None  # The most CPU cores to use. By default all.
+    batch: int | None = None  # Tasks in one launch, or paths in one of the reference's arrays.
+
+    def __post_init__(self) -> None:
+        if self.tracer not in ("gpu", "reference"):
+            raise DeviceError(f'the tracer is "gpu" or "reference", not "{self.tracer}"')
+
+    def device_tracer(self) -> DeviceTracer | None:
+        """Built once for each setting. None if the reference is to render."""
+        return _built(self) if self.tracer == "gpu" else None
+
+    def reference_tracer(self) -> ReferenceTracer:
+        if self.batch and self.tracer == "reference":
+            return ReferenceTracer(self.threads, self.batch)
+        return ReferenceTracer(self.threads)
+
+
+@lru_cache(maxsize=8)
+def _built(hardware: Hardware) -> DeviceTracer:
+    return DeviceTracer(hardware.device, hardware.lanes, hardware.threads, hardware.batch)
+
+
+def describe(device: DeviceTracer | None) -> str:
+    if device is None:
+        return "the numpy reference"
+    lanes = f"{device.lanes} lane{'s' * (device.lanes > 1)}"
+    return f"{device.device.name} ({device.device.kind}, {device.device.driver}, {lanes})"
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    id: str
+    name: str
+    kind: str
+    driver: str
+    lanes: int
+    fault: str | None  # Why it cannot be used, and the remedy.
+
+
+def devices() -> list[DeviceInfo]:
+    """Every OpenCL device in order of preference, each tried. Raises if none works."""
+    found = [
+        DeviceInfo(one.id, one.name, one.kind, one.driver, one.lanes, fault_of(one))
+        for one in list_devices()
+    ]
+    if all(device.fault for device in found):
+        raise DeviceError(f"{found[0].name} {found[0].fault}" if found else no_device_message())
+    return found

@@ -1,0 +1,63 @@
+"""Writing pictures, which are linear RGB arrays of shape (height, width, 3) with row 0 on top."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+SUFFIXES = (".exr", ".pfm", ".npy", ".png")
+
+Picture = NDArray[np.floating]
+
+
+class ImageError(Exception):
+    """A picture file cannot be written. The message is one line that names file and cause."""
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what `write_image` would refuse after a long render."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise ImageError(f"{path}: a picture's name ends in one of {', '.join(SUFFIXES)}")
+    if path.is_dir():
+        raise ImageError(f"{path}: is a folder")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ImageError(f"{path}: {folder} is not a folder that can be written to")
+
+
+def write_image(path: str | Path, picture: Picture) -> None:
+    """Write .exr or .pfm (float32), .npy (as it is) or .png (sRGB), whole or not at all."""
+    path = Path(path)
+    check_writable(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".twinlens-") as folder:
+            draft = Path(folder, f"draft{path.suffix.lower()}")
+            _write(draft, picture)
+            draft.replace(path)
+    except OSError as error:
+        raise ImageError(f"{path}: {error.strerror or error}") from None
+
+
+def srgb_from_linear(picture: Picture) -> Picture:
+    """The encoding of IEC 61966-2-1, of values clipped to [0, 1]."""
+    linear = np.clip(picture, 0, 1)
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def _write(path: Path, picture: Picture) -> None:
+    if path.suffix == ".npy":
+        np.save(path, picture)
+        return
+
+    import OpenImageIO
+
+    if path.suffix == ".png":
+        image = OpenImageIO.ImageBuf(np.round(255 * srgb_from_linear(picture)).astype(np.uint8))
+        image.specmod().attribute("oiio:ColorSpace", "sRGB")
+    else:
+        image = OpenImageIO.ImageBuf(np.ascontiguousarray(picture, dtype=np.float32))
+    if not image.write(str(path)):
+        raise OSError(image.geterror())
