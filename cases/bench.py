@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..compare import Measurement
-from ..scene import Scene, change, load_scene
+from ..scene import Scene, load_scene
 from ..scene.arrays import FloatArray
 from ..scene.documents import Changes
-from ..scene.lights import Point
 from ..scene.world import World, resolve
 from .catalogue import find_cases
+from .placement import place
 
 SEEDS = 32  # Pictures behind each noisy measurement.
-CAMERA_LENGTHS = {"view_height", "aperture_radius", "aperture_diameter", "focus", "near_clip", "far_clip"}
 
 
 class Tracer(Protocol):
@@ -70,26 +69,3 @@ class Bench:
         for picture in self.tracer.render(world, seeds):
             self.usage.broken_values += int(np.count_nonzero(~np.isfinite(picture)))
             yield picture
-
-
-def place(scene: Scene, scale: float, shift: ArrayLike) -> Scene:
-    """The same picture from a scene of another size, somewhere else."""
-
-    def moved(point: ArrayLike) -> FloatArray:
-        return np.asarray(np.multiply(point, scale) + shift)
-
-    camera = scene.camera
-    changes: dict[str, object] = {
-        "camera.position": moved(camera.position),
-        "camera.look_at": moved(camera.look_at),
-    }
-    for key in CAMERA_LENGTHS & camera.model_fields_set:
-        changes[f"camera.{key}"] = getattr(camera, key) * scale
-    for index, shape in enumerate(scene.shapes):
-        step = {"scale": scale, "translate": moved(np.zeros(3))}
-        changes[f"shapes.{index}.transform"] = [*shape.transform, step]
-    for index, light in enumerate(scene.lights):
-        if isinstance(light, Point):
-            changes[f"lights.{index}.position"] = moved(light.position)
-            changes[f"lights.{index}.intensity"] = np.multiply(light.intensity, scale**2)
-    return change(scene, changes)

@@ -82,7 +82,9 @@ def find_cases(target: str | Path) -> list[Case]:
         return [load_case(shipped[name])]
     if folder.is_dir():
         raise CaseError(f"{folder}: holds no case; a case is a folder with a {CASE_FILE}")
-    raise CaseError(f'{target}: no such case, folder or scene; the nearest case is "{nearest(name, shipped)}"')
+    raise CaseError(
+        f'{target}: no such case, folder or scene; the nearest case is "{nearest(name, shipped)}"'
+    )
 
 
 def _is_foreign(relative: Path) -> bool:

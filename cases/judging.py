@@ -3,8 +3,16 @@
 import time
 from dataclasses import dataclass, replace
 
-from ..compare import Finding, Measurement, Strictness, TwinResult, Verdict
-from ..compare import compare_twins, judge, worst
+from ..compare import (
+    Finding,
+    Measurement,
+    Strictness,
+    TwinResult,
+    Verdict,
+    compare_twins,
+    judge,
+    worst,
+)
 from ..gpu import DeviceTracer
 from ..reference import ReferenceTracer
 from ..scene.world import World

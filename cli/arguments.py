@@ -92,7 +92,9 @@ def _add_tracing_options(command: Parser) -> None:
         help="fill a parameter of a Mitsuba scene",
     )
     add = command.add_argument_group("hardware").add_argument
-    add("--tracer", type=str.lower, choices=("gpu", "reference"), default="gpu", help="default: gpu")
+    add(
+        "--tracer", type=str.lower, choices=("gpu", "reference"), default="gpu", help="default: gpu"
+    )
     add("--device", help="cpu, gpu, or an id or part of a name from `twinlens devices`")
     add("--lanes", type=int, choices=(1, 8, 16), help="paths a work item follows at once")
     add("--threads", type=COUNT, metavar="N", help="the most CPU cores to use")

@@ -48,7 +48,10 @@ def check(options: Namespace) -> Outcome:
     )
     counts = Counter(result.verdict for result in report.results)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    _say(options, f"\n{report.verdict.upper()}: {tally} in {report.seconds:.1f} s on {report.rendered_by}")
+    _say(
+        options,
+        f"\n{report.verdict.upper()}: {tally} in {report.seconds:.1f} s on {report.rendered_by}",
+    )
     return report.as_dict()
 
 
@@ -76,7 +79,9 @@ def devices(options: Namespace) -> Outcome:
     found = harness.devices()
     for one in found:
         state = one.fault or "works"
-        _say(options, f"{one.id}  {one.kind}  {one.name} ({one.driver}, lanes: {one.lanes})  {state}")
+        _say(
+            options, f"{one.id}  {one.kind}  {one.name} ({one.driver}, lanes: {one.lanes})  {state}"
+        )
     return {"devices": [asdict(one) for one in found]}
 
 

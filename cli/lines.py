@@ -35,7 +35,11 @@ def case_lines(result: CaseResult, verbose: bool) -> Iterator[str]:
         yield _row(word, result.name, numbers, time, f"twin bias; {_twin_details(twin)}")
 
     details = [_finding(f) for f in result.findings if verbose or f.verdict != Verdict.PASS]
-    faults = [_row("", "  twin: " + fault, ("", "", ""), "", "") for twin in result.twins for fault in twin.faults]
+    faults = [
+        _row("", "  twin: " + fault, ("", "", ""), "", "")
+        for twin in result.twins
+        for fault in twin.faults
+    ]
     for lines in (details, faults):
         shown_lines = lines if verbose else lines[:MOST_LINES]
         yield from shown_lines
@@ -46,7 +50,9 @@ def case_lines(result: CaseResult, verbose: bool) -> Iterator[str]:
 def _finding(finding: Finding) -> str:
     advice = ""
     if finding.more_samples:
-        advice = f" (too noisy: {math.ceil(10 * finding.more_samples) / 10} times the samples would do)"
+        advice = (
+            f" (too noisy: {math.ceil(10 * finding.more_samples) / 10} times the samples would do)"
+        )
     numbers = _numbers(finding.measured, finding.expected, finding.tolerance)
     return _row("", "  " + WORDS[finding.verdict], numbers, "", finding.name + advice)
 

@@ -77,16 +77,17 @@ def judge(measurement: Measurement, strictness: Strictness) -> Finding:
     """Student's two-sided test, with the bound on bias added to its margin. NaN fails."""
     from scipy.special import stdtrit
 
-    m, size = measurement, abs(measurement.expected)
-    noise = 0.0
-    if m.standard_error:
-        noise = -float(stdtrit(m.seeds - 1, strictness.alpha / 2)) * m.standard_error
-    tolerance = noise + m.bias + strictness.tolerance * size
+    measured, expected = float(measurement.measured), float(measurement.expected)
+    standard_error, noise = float(measurement.standard_error), 0.0
+    if standard_error:
+        noise = -float(stdtrit(measurement.seeds - 1, strictness.alpha / 2)) * standard_error
+    tolerance = noise + float(measurement.bias) + strictness.tolerance * abs(expected)
+    allowed_noise = strictness.sensitivity * abs(expected)
 
     verdict, more_samples = Verdict.PASS, None
-    if not abs(m.measured - m.expected) <= tolerance:
+    if not abs(measured - expected) <= tolerance:
         verdict = Verdict.FAIL
-    elif noise > strictness.sensitivity * size > 0:
-        verdict, more_samples = Verdict.INCONCLUSIVE, (noise / (strictness.sensitivity * size)) ** 2
-    numbers = map(float, (m.measured, m.expected, tolerance, m.standard_error))
-    return Finding(m.name, verdict, *numbers, more_samples=more_samples)  # type: ignore[misc]
+    elif noise > allowed_noise > 0:
+        verdict, more_samples = Verdict.INCONCLUSIVE, (noise / allowed_noise) ** 2
+    name = measurement.name
+    return Finding(name, verdict, measured, expected, tolerance, standard_error, more_samples)

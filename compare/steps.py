@@ -67,7 +67,9 @@ class Shaker:
 
     def unit(self, vectors: FloatArray) -> FloatArray:
         """Exact zeros stay, since a frame around a normal turns on the sign of one."""
-        return normalize(vectors + self.noise(vectors) * np.minimum(abs(vectors) / self.size / 2, 1))
+        return normalize(
+            vectors + self.noise(vectors) * np.minimum(abs(vectors) / self.size / 2, 1)
+        )
 
     def lift(self, position: FloatArray, normal: FloatArray, magnitude: FloatArray) -> FloatArray:
         """Along the surface or off it, but never into it: a surface must not shadow itself."""
@@ -102,7 +104,9 @@ class Replay:
         copies, strength = rounds[0]
         for start in range(0, len(steps), COPIES_AT_ONCE // copies):
             some = steps[start : start + COPIES_AT_ONCE // copies]
-            stage, decided_alike = self._judge(some, copies, Shaker(self.rng, strength, self.lamp_radius))
+            stage, decided_alike = self._judge(
+                some, copies, Shaker(self.rng, strength, self.lamp_radius)
+            )
             if len(rounds) > 1:
                 if fault := self._search(some[stage != AGREES], rounds[1:]):
                     return fault
@@ -130,7 +134,11 @@ class Replay:
         redone = self.log[many.row]
         if (rows := np.flatnonzero(depth == 0)).size:
             redone[rows] = start_paths(self.geometry.world.view, ids.pixel[rows], u[:, rows])
-            moved = scale(shaker.noise(redone.origin[rows]), length(redone.origin[rows] - self.geometry.world.view.position) + length(self.geometry.world.view.position))
+            moved = scale(
+                shaker.noise(redone.origin[rows]),
+                length(redone.origin[rows] - self.geometry.world.view.position)
+                + length(self.geometry.world.view.position),
+            )
             redone.origin[rows] += moved
         if (rows := np.flatnonzero(depth > 0)).size:
             u[BounceSlot.LAMP_PICK] = exact[BounceSlot.LAMP_PICK]  # Chances are exact in float32.
@@ -166,12 +174,16 @@ def redo_step(
 def hit_or_tie(geometry: Geometry, paths: Paths, claimed: IntArray, shaker: Shaker) -> Vertices:
     """What each ray meets first, or the claimed primitive if that is no farther but for rounding."""
     origin, direction = paths.origin, paths.direction
-    first = geometry.vertex_at(geometry.intersect(origin, direction, paths.reach), origin, direction)
+    first = geometry.vertex_at(
+        geometry.intersect(origin, direction, paths.reach), origin, direction
+    )
     distance = np.full(len(paths), np.inf)
     kinds = np.where(claimed != first.primitive, geometry.world.primitives.kind[claimed], -1)
     for kind in (Kind.SPHERE, *FLAT_KINDS):
         if (rows := np.flatnonzero(kinds == kind)).size:
-            distance[rows] = geometry.distance_to(kind, claimed[rows], origin[rows], direction[rows])
+            distance[rows] = geometry.distance_to(
+                kind, claimed[rows], origin[rows], direction[rows]
+            )
 
     rows = np.flatnonzero(np.isfinite(distance) & (first.primitive != SKY_PRIMITIVE))
     other = geometry.vertex_at(Hits(claimed[rows], distance[rows]), origin[rows], direction[rows])

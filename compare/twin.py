@@ -77,7 +77,9 @@ def compare_twins(
     tolerance = MAX_Z_SCORE * float(np.linalg.norm(difference)) + CLOSE / 2 + 4 * lift_share
     if abs(bias) > tolerance:
         way = "bright" if bias > 0 else "dark"
-        faults.insert(0, f"the device is {abs(bias):.4%} too {way}; rounding allows {tolerance:.4%}")
+        faults.insert(
+            0, f"the device is {abs(bias):.4%} too {way}; rounding allows {tolerance:.4%}"
+        )
 
     errors = error[~parted & (largest(right.radiance) > 0)]
     median, p99 = np.quantile(errors, [0.5, 0.99]) if errors.size else (0.0, 0.0)
@@ -95,7 +97,12 @@ def compare_twins(
 
 
 def _replay(
-    loaded: DeviceWorld, geometry: Geometry, seed: int, ids: PathIds, ours: PathResults, faint: float
+    loaded: DeviceWorld,
+    geometry: Geometry,
+    seed: int,
+    ids: PathIds,
+    ours: PathResults,
+    faint: float,
 ) -> tuple[str | None, float]:
     """The first fault among these paths' steps, and their `_lift_share`."""
     shares = []

@@ -83,16 +83,18 @@ LAMP = _struct(
     kind=INT,
 )
 SPHERE = _struct("Sphere", centre=VECTOR, radius=FLOAT, primitive=INT)
-FLAT = _struct(  # A point p of the plane has the coordinate a = to_a . p - anchor_a, and b likewise.
-    "Flat",
-    normal=VECTOR,
-    level=FLOAT,
-    to_a=VECTOR,
-    anchor_a=FLOAT,
-    to_b=VECTOR,
-    anchor_b=FLOAT,
-    primitive=INT,
-    handicap=FLOAT,
+FLAT = (
+    _struct(  # A point p of the plane has the coordinate a = to_a . p - anchor_a, and b likewise.
+        "Flat",
+        normal=VECTOR,
+        level=FLOAT,
+        to_a=VECTOR,
+        anchor_a=FLOAT,
+        to_b=VECTOR,
+        anchor_b=FLOAT,
+        primitive=INT,
+        handicap=FLOAT,
+    )
 )
 BOX = _struct("Box", normal=(FLOAT, (3, 3)), low=VECTOR, high=VECTOR, primitive=INT, handicap=FLOAT)
 NODE = _struct(  # For each axis, eight low bounds and then eight high ones. `present` is a bit set.

@@ -79,6 +79,11 @@ def render(
 
 def _notes(world: World) -> tuple[str, ...]:
     has_delta_lamp = np.isin(world.primitives.kind[world.lamps], (Kind.POINT, Kind.SUN)).any()
-    if has_delta_lamp and np.isin(world.sides.kind, (MaterialKind.MIRROR, MaterialKind.GLASS)).any():
-        return ("path tracing misses the light of point lamps and suns that mirrors or glass pass on",)
+    if (
+        has_delta_lamp
+        and np.isin(world.sides.kind, (MaterialKind.MIRROR, MaterialKind.GLASS)).any()
+    ):
+        return (
+            "path tracing misses the light of point lamps and suns that mirrors or glass pass on",
+        )
     return ()

@@ -85,13 +85,19 @@ class Geometry:
             limit = hits.distance[rays] / handicap.min()
             ray, leaf = self.tree.candidates(origin[rays], direction[rays], limit)
             ray, triangle = np.repeat(first + ray, leaf.shape[1]), self.triangles[leaf.ravel()]
-            offer(ray, triangle, self.distance_to(Kind.TRIANGLE, triangle, origin[ray], direction[ray]))
+            offer(
+                ray,
+                triangle,
+                self.distance_to(Kind.TRIANGLE, triangle, origin[ray], direction[ray]),
+            )
 
         missed = hits.primitive == SKY_PRIMITIVE
         hits.distance = np.where(missed, np.inf, hits.distance / handicap[hits.primitive])
         return hits
 
-    def occluded(self, origin: FloatArray, direction: FloatArray, distance: FloatArray) -> BoolArray:
+    def occluded(
+        self, origin: FloatArray, direction: FloatArray, distance: FloatArray
+    ) -> BoolArray:
         """Whether anything lies between. What touches the far end does not."""
         hits = self.intersect(origin, direction, distance * (1 - 2 * TOUCHING))
         return np.asarray(hits.primitive != SKY_PRIMITIVE)

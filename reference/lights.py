@@ -56,7 +56,9 @@ def point_on_lamp(lamps: Primitives, u: FloatArray, v: FloatArray) -> FloatArray
     return lamps.anchor + scale(lamps.u, a) + scale(lamps.v, b) + on_sphere
 
 
-def point_on_ball(balls: Primitives, origin: FloatArray, u: FloatArray, v: FloatArray) -> FloatArray:
+def point_on_ball(
+    balls: Primitives, origin: FloatArray, u: FloatArray, v: FloatArray
+) -> FloatArray:
     """Where a uniform direction within a ball's cone first meets it, half a chord early."""
     to_centre = balls.anchor - origin
     distance = length(to_centre)

@@ -32,7 +32,9 @@ def matte_pdf(normal: FloatArray, leaving: FloatArray) -> FloatArray:
     return np.maximum(dot(normal, leaving), 0) / np.pi
 
 
-def scatter_matte(sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray) -> Scatters:
+def scatter_matte(
+    sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray
+) -> Scatters:
     local = sample_cosine(u[BounceSlot.SCATTER_RADIUS], u[BounceSlot.SCATTER_ANGLE])
     leaving = world_from_local(normal, local)
     return Scatters(leaving, sides.reflectance, local[:, 2] / np.pi, np.zeros(len(normal), bool))
@@ -43,7 +45,9 @@ def reflect(direction: FloatArray, normal: FloatArray) -> FloatArray:
     return normalize(direction - scale(normal, 2 * dot(direction, normal)))
 
 
-def scatter_mirror(sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray) -> Scatters:
+def scatter_mirror(
+    sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray
+) -> Scatters:
     n = len(normal)
     leaving = reflect(direction, normal)
     return Scatters(leaving, sides.reflectance, np.full(n, np.inf), np.zeros(n, bool))
@@ -62,7 +66,9 @@ def fresnel(cos_in: FloatArray, ior: FloatArray) -> tuple[FloatArray, FloatArray
     return np.where(cos_out > 0, (perpendicular**2 + parallel**2) / 2, 1.0), cos_out
 
 
-def scatter_glass(sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray) -> Scatters:
+def scatter_glass(
+    sides: Sides, direction: FloatArray, normal: FloatArray, u: FloatArray
+) -> Scatters:
     """Reflect with Fresnel's share as the probability, which then cancels, or else refract.
 
     Refraction divides the direction's part along the surface by ior, in both of its dimensions. So

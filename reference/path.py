@@ -30,7 +30,9 @@ def emitted_light(world: World, paths: Paths, vertices: Vertices) -> FloatArray:
     rows = np.flatnonzero((largest(radiance) > 0) & (world.chance[vertices.primitive] > 0))
     primitive = vertices.primitive[rows]
     cos_lamp = -dot(vertices.normal[rows], paths.direction[rows])
-    pdf = lamp_pdf(world.primitives[primitive], paths.origin[rows], vertices.distance[rows], cos_lamp)
+    pdf = lamp_pdf(
+        world.primitives[primitive], paths.origin[rows], vertices.distance[rows], cos_lamp
+    )
     weight = power_heuristic(paths.pdf_solid_angle[rows], pdf * world.chance[primitive])
     radiance[rows] = scale(radiance[rows], weight)
     return radiance
@@ -77,7 +79,9 @@ def advance(
     lit = np.zeros(len(paths), dtype=bool)
     if world.lamps.size:
         rows = np.flatnonzero(sides.kind == MaterialKind.MATTE)
-        direct, lit[rows] = direct_light(geometry, origin[rows], vertices.normal[rows], u[:, rows], lift)
+        direct, lit[rows] = direct_light(
+            geometry, origin[rows], vertices.normal[rows], u[:, rows], lift
+        )
         light[rows] += sides.reflectance[rows] * direct
 
     after = Paths(
@@ -107,7 +111,9 @@ def trace_paths(geometry: Geometry, seed: int, ids: PathIds) -> PathResults:
     while alive.size:
         hits = geometry.intersect(paths.origin, paths.direction, paths.reach)
         vertices = geometry.vertex_at(hits, paths.origin, paths.direction)
-        paths = advance(geometry, paths, vertices, stage_uniforms(seed, ids[alive], 1 + paths.bounces))
+        paths = advance(
+            geometry, paths, vertices, stage_uniforms(seed, ids[alive], 1 + paths.bounces)
+        )
         event_hash = (results.event_hash[alive] ^ paths.event.astype(np.uint32)) * HASH_PRIME
         results[alive] = PathResults(paths.radiance, event_hash, paths.bounces)
         survivors = np.flatnonzero(paths.event & Event.SURVIVED)

@@ -37,7 +37,9 @@ class Flats(Rows):
         )
 
 
-def flat_distance(kind: Kind, flats: Flats, origin: FloatArray, direction: FloatArray) -> FloatArray:
+def flat_distance(
+    kind: Kind, flats: Flats, origin: FloatArray, direction: FloatArray
+) -> FloatArray:
     """All three coordinates are linear in t. Solve h = 0, then hold (a, b) against the outline."""
 
     def at_origin(row: FloatArray) -> FloatArray:

@@ -43,7 +43,9 @@ class Tree:
             if level > 0:
                 ray, node = np.repeat(ray, 2), (2 * node[:, None] + [0, 1]).ravel()
             box = low.take(node, axis=0), high.take(node, axis=0)
-            keep = crosses_box(*box, origin.take(ray, axis=0), inverse.take(ray, axis=0), reach[ray])
+            keep = crosses_box(
+                *box, origin.take(ray, axis=0), inverse.take(ray, axis=0), reach[ray]
+            )
             ray, node = ray[keep], node[keep]
         return ray, self.leaves[node]
 

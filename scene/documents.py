@@ -23,7 +23,7 @@ def validate(document: Document, changes: Changes, folder: Path) -> Scene:
     document = _tidy(document, folder)
     for key, value in changes.items():
         _assign(document, key, value)
-    document = _tidy(document, folder)
+        document = _tidy(document, folder)  # The copy keeps the next change out of this value.
     if isinstance(document.get("camera"), dict):
         document["camera"].setdefault("kind", "thin_lens")
     try:
@@ -69,6 +69,8 @@ def _tidy(node: Any, folder: Path, key: str = "") -> Any:
             return node.lower()
         case str() if key == "file":
             return folder.absolute() / PureWindowsPath(node).as_posix()
+        case Path():
+            return folder.absolute() / node
         case list() | tuple():
             return [_tidy(item, folder) for item in node]
         case dict() if key == "materials":
@@ -86,25 +88,26 @@ def _assign(document: Document, key: str, value: Any) -> None:
     parts = re.split(r"[.\[]", key.replace("]", ""))
     node: Any = document
     for depth, part in enumerate(parts):
-        place: int | str = part if node is document.get("materials") else part.lower()
-        if isinstance(node, list) and part.isdecimal() and int(part) < len(node):
+        place: Any = part if node is document.get("materials") else part.lower()
+        parent = ".".join(parts[:depth])
+        if isinstance(node, list):
+            if not (part.isdecimal() and int(part) < len(node)):
+                raise SceneError(f"cannot set {key}: {parent} lists {len(node)}, counted from 0")
             place = int(part)
         elif not isinstance(node, dict):
-            holds = (
-                f"a list of {len(node)}, counted from 0" if isinstance(node, list) else "no table"
-            )
-            raise SceneError(f"cannot set {key}: {'.'.join(parts[:depth])} is {holds}")
+            raise SceneError(f"cannot set {key}: {parent} is {node!r}, not a table")
+        elif place not in node:
+            node[place] = {}
         if depth < len(parts) - 1:
-            node = node[place] if isinstance(node, list) else node.setdefault(place, {})
+            node = node[place]
 
+    if node is document.get("camera") and value is not None:
+        for spelling in next((group for group in ThinLens.spellings if place in group), ()):
+            node.pop(spelling, None)
     if value is None:
-        node.pop(place, None) if isinstance(node, dict) else node.pop(place)
-        return
-    if node is document.get("camera"):
-        for group in ThinLens.spellings:
-            for spelling in group if place in group else ():
-                node.pop(spelling, None)
-    node[place] = value
+        del node[place]
+    else:
+        node[place] = value
 
 
 def _describe(error: ErrorDetails, document: Document) -> str:

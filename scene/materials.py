@@ -19,7 +19,9 @@ class Mirror(Table):
 
 class Glass(Table):
     kind: Literal["glass"] = "glass"
-    ior: float = Field(default=1.5, strict=True, ge=0.01, le=100)  # Behind the surface over in front.
+    ior: float = Field(
+        default=1.5, strict=True, ge=0.01, le=100
+    )  # Behind the surface over in front.
     reflectance: Albedo = (1.0, 1.0, 1.0)  # Tints that multiply the two Fresnel shares.
     transmittance: Albedo = (1.0, 1.0, 1.0)
 

@@ -24,7 +24,9 @@ class Render(Table):
     spp: int = Field(default=64, strict=True, gt=0, le=MAX_SPP)
     seed: int = Field(default=0, strict=True, ge=0, lt=2**64)
     max_bounces: int = Field(default=MAX_BOUNCES, strict=True, ge=0, le=MAX_BOUNCES)
-    roulette_after: int = Field(default=5, strict=True, ge=1)  # The first scattering that it follows.
+    roulette_after: int = Field(
+        default=5, strict=True, ge=1
+    )  # The first scattering that it follows.
 
 
 class Scene(Table):

@@ -1,0 +1,31 @@
+"""A pixel beside a straight edge shows the share of its filter that lies on the bright side.
+
+The film is one pixel, and the edge passes e pixels from its centre on the dark side. The share is
+1/2 + e for the box, 1 - (1 - e / r)^2 / 2 for a tent of radius r, and the normal distribution
+function of e / sigma for a Gaussian. Cutting the Gaussian off at 4 sigma drops exp(-8) of it,
+which bounds that bias.
+"""
+
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+
+import numpy as np
+
+from twinlens.cases import Bench, Measurement, estimate
+
+FEATURES = {"orthographic", "filters", "quad", "area_lamp"}
+EDGE = 0.3  # [pixels]
+FILTERS = {
+    "box": ({"kind": "box"}, 0.5 + EDGE, 0.0),
+    "tent": ({"kind": "tent"}, 1 - (1 - EDGE) ** 2 / 2, 0.0),
+    "wide tent": ({"kind": "tent", "radius": 2}, 1 - (1 - EDGE / 2) ** 2 / 2, 0.0),
+    "Gaussian": ({"kind": "gaussian"}, NormalDist(0, 0.5).cdf(EDGE), math.exp(-8)),
+}
+
+
+def measure(bench: Bench) -> Iterator[Measurement]:
+    for name, (film_filter, share, bias) in FILTERS.items():
+        for edge, center in (("upright", [5 - EDGE, 0, 0]), ("level", [0, EDGE - 5, 0])):
+            scene = bench.scene({"film.filter": film_filter, "shapes.0.center": center})
+            yield estimate(f"{name}, {edge} edge", bench.sample(scene, np.mean), share, bias)

@@ -1,0 +1,17 @@
+"""Scenes a thousand times larger have the same right values.
+
+Radiance does not depend on size, once a point lamp's intensity is scaled with area. A renderer
+that lifts rays off surfaces by a fixed length lets them shadow themselves here.
+"""
+
+from collections.abc import Iterator
+
+from twinlens.cases import Bench, Measurement
+from twinlens.cases.placement import PLACED_CASES, PLACED_FEATURES
+
+FEATURES = PLACED_FEATURES
+
+
+def measure(bench: Bench) -> Iterator[Measurement]:
+    for name in PLACED_CASES:
+        yield from bench.borrow(name, scale=1000)
