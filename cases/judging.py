@@ -33,7 +33,7 @@ class CaseResult:
 
     @property
     def verdict(self) -> Verdict:
-        return worst(part.verdict for part in (*self.findings, *self.twins))
+        return worst([one.verdict for one in self.findings] + [one.verdict for one in self.twins])
 
 
 def judge_case(

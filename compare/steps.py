@@ -21,7 +21,7 @@ from ..scene.arrays import BoolArray, FloatArray, IntArray, Rows
 from ..scene.primitives import FLAT_KINDS, Kind
 from ..scene.records import EVENT_BITS, Event, PathIds, Paths
 from ..scene.slots import UNIFORM_BITS, BounceSlot
-from ..scene.world import SKY_PRIMITIVE
+from ..scene.world import SKY_PRIMITIVE, View
 
 ROUNDING = 2.0**-20  # Sixteen roundings of float32: a generous count for any one quantity.
 
@@ -30,7 +30,7 @@ ROUNDS = ((6, 1.0), (48, 1.0), (384, 2.0), (3072, 2.0))
 COPIES_AT_ONCE = 2**15
 
 STAGES = ("camera ray", "hit", "light sample", "scatter", "roulette")
-AGREES = len(STAGES)
+CAMERA_RAY, HIT, LIGHT_SAMPLE, SCATTER, ROULETTE, AGREES = range(len(STAGES) + 1)
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Shaker:
     """Random errors of the size that float32 makes."""
 
     def __init__(self, rng: np.random.Generator, strength: float, coarseness: float) -> None:
-        """`coarseness` [m] is a size that every position's rounding is at least in proportion to."""
+        """`coarseness` [m] adds to the size that each position is rounded in proportion to."""
         self.rng, self.size, self.coarseness = rng, strength * ROUNDING, coarseness
 
     def noise(self, like: FloatArray) -> FloatArray:
@@ -90,7 +90,7 @@ class Replay:
         self.depth = self.steps.row - (np.cumsum(steps + 1) - steps - 1)[self.steps.path]
         self.rng = np.random.default_rng(seed)
 
-        # A sphere is only as exact as its radius allows, and a triangle as its farthest corner.
+        # A ball's cone is only as exact as its radius allows, and an edge as its farthest corner.
         primitives = geometry.world.primitives
         self.lamp_radius = float(abs(primitives.radius[geometry.world.lamps]).max(initial=0))
         self.coarsest = float(abs(primitives.points).max() + abs(primitives.radius).max())
@@ -133,20 +133,24 @@ class Replay:
         u = shaker.uniforms(exact)
         redone = self.log[many.row]
         if (rows := np.flatnonzero(depth == 0)).size:
-            redone[rows] = start_paths(self.geometry.world.view, ids.pixel[rows], u[:, rows])
-            moved = scale(
-                shaker.noise(redone.origin[rows]),
-                length(redone.origin[rows] - self.geometry.world.view.position)
-                + length(self.geometry.world.view.position),
-            )
-            redone.origin[rows] += moved
+            redone[rows] = redo_start(self.geometry.world.view, ids.pixel[rows], u[:, rows], shaker)
         if (rows := np.flatnonzero(depth > 0)).size:
             u[BounceSlot.LAMP_PICK] = exact[BounceSlot.LAMP_PICK]  # Chances are exact in float32.
             before, claimed = self.log[many.row[rows] - 1], redone.event[rows] >> EVENT_BITS
             redone[rows] = redo_step(self.geometry, before, claimed, u[:, rows], shaker)
         grouped = redone[np.arange(len(many)).reshape(len(steps), copies)]
         stage, decided_alike = first_disagreement(self.log[steps.row], grouped, self.faint)
-        return np.where((self.depth[steps.row] == 0) & (stage != AGREES), 0, stage), decided_alike
+        depth = self.depth[steps.row]
+        stage[(stage == ROULETTE) & (depth < self.geometry.world.settings.roulette_after)] = SCATTER
+        stage[(stage != AGREES) & (depth == 0)] = CAMERA_RAY
+        return stage, decided_alike
+
+
+def redo_start(view: View, pixel: IntArray, u: FloatArray, shaker: Shaker) -> Paths:
+    paths = start_paths(view, pixel, u)
+    magnitude = length(view.position) + length(paths.origin - view.position)
+    paths.origin += scale(shaker.noise(paths.origin), magnitude)
+    return paths
 
 
 def redo_step(
@@ -159,20 +163,20 @@ def redo_step(
     left = primitives[np.clip(before.event >> EVENT_BITS, 0, len(primitives) - 1)]
     origin, normal = project(left, before.origin)
     normal = scale(normal, np.sign(dot(normal, direction)))  # Zero at the camera.
-    magnitude = length(origin) + abs(left.radius) + abs(primitives.radius[claimed])
     paths = replace(
         before,
-        origin=shaker.lift(origin, normal, magnitude),
+        origin=shaker.lift(origin, normal, 2 * length(origin)),
         direction=direction,
         reach=before.reach * (1 + shaker.noise(before.reach)),
     )
     vertices = hit_or_tie(geometry, paths, claimed, shaker)
     vertices.normal = np.nan_to_num(shaker.unit(vertices.normal))
+    vertices.magnitude = 2 * length(vertices.position)
     return advance(geometry, paths, vertices, u, shaker.lift)
 
 
 def hit_or_tie(geometry: Geometry, paths: Paths, claimed: IntArray, shaker: Shaker) -> Vertices:
-    """What each ray meets first, or the claimed primitive if that is no farther but for rounding."""
+    """What each ray meets first, or the claimed primitive if only rounding puts that farther."""
     origin, direction = paths.origin, paths.direction
     first = geometry.vertex_at(
         geometry.intersect(origin, direction, paths.reach), origin, direction
@@ -188,7 +192,7 @@ def hit_or_tie(geometry: Geometry, paths: Paths, claimed: IntArray, shaker: Shak
     rows = np.flatnonzero(np.isfinite(distance) & (first.primitive != SKY_PRIMITIVE))
     other = geometry.vertex_at(Hits(claimed[rows], distance[rows]), origin[rows], direction[rows])
     gap = (other.distance - first.distance[rows]) * abs(dot(other.normal, direction[rows]))
-    sizes = other.magnitude + first.magnitude[rows] + length(origin[rows]) + shaker.coarseness
+    sizes = 2 * length(other.position) + 2 * length(origin[rows]) + shaker.coarseness
     tied = gap <= shaker.size * sizes
     first[rows[tied]] = other[tied]
     return first

@@ -10,7 +10,7 @@ from ..reference.geometry import Geometry
 from ..reference.vectors import largest, length
 from ..scene.arrays import FloatArray, IntArray
 from ..scene.records import EVENT_BITS, Event, PathIds, PathResults, Paths
-from ..scene.world import World
+from ..scene.world import SKY_PRIMITIVE, World
 from .measurements import Verdict
 from .steps import ROUNDING, Replay
 
@@ -114,23 +114,21 @@ def _replay(
         repeated = (again.event_hash == results.event_hash) & (last.event & Event.SURVIVED == 0)
         if not (repeated.all() and np.array_equal(last.radiance, results.radiance, equal_nan=True)):
             return "the device's results are not those of the paths that it logs", 0.0
-        shares.append(_lift_share(geometry.world, log))
+        shares.append(_lift_share(log))
         if fault := Replay(geometry, seed, some, steps, log, faint).first_fault():
             place = f"pixel {fault.x},{fault.y} sample {fault.sample} bounce {fault.bounce}"
             return f"rounding does not account for the {fault.stage} at {place}", shares[0]
     return None, float(np.mean(shares))
 
 
-def _lift_share(world: World, log: Paths) -> float:
+def _lift_share(log: Paths) -> float:
     """How far float32 has to lift a ray off its surface, as a share of a typical ray's length.
 
     Rounding has no sign, but the lift has. Light between two points goes as two cosines over the
     distance squared, so it moves by about four times this share.
     """
-    rows = np.flatnonzero(log.bounces > 0)
-    primitive = np.clip(log.event[rows] >> EVENT_BITS, 0, len(world.primitives) - 1)
-    rows, radius = rows[primitive > 0], abs(world.primitives.radius[primitive[primitive > 0]])
-    shares = (length(log.origin[rows]) + radius) / length(log.origin[rows] - log.origin[rows - 1])
+    rows = np.flatnonzero(log.event >> EVENT_BITS != SKY_PRIMITIVE)
+    shares = length(log.origin[rows]) / length(log.origin[rows] - log.origin[rows - 1])
     shares = shares[np.isfinite(shares)]
     return ROUNDING * float(np.median(shares)) if shares.size else 0.0
 

@@ -1,4 +1,4 @@
-"""The float32 OpenCL tracer: host code here, and the kernel in kernels/. Start at kernels/path.cl."""
+"""The float32 OpenCL tracer: its host code, and its kernel. Start at kernels/path.cl."""
 
 from .devices import DeviceError
 from .film import DeviceTracer

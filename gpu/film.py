@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -125,7 +126,7 @@ class DeviceWorld:
             start += size
 
 
-def _widen(rows: Table) -> dict[str, np.typing.NDArray[np.generic]]:
+def _widen(rows: Table) -> dict[str, Any]:
     """A table's columns, with floats and signed integers at 64 bits."""
     wide = {"f": np.float64, "i": np.int64, "u": np.uint32}
     return {name: rows[name].astype(wide[rows[name].dtype.kind]) for name in rows.dtype.names or ()}

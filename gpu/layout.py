@@ -41,6 +41,7 @@ VIEW = _struct(
     height=INT,
     filter_kind=INT,
     filter_size=FLOAT,
+    sample_border=INT,
     position=VECTOR,
     right=VECTOR,
     up=VECTOR,
@@ -59,7 +60,14 @@ SURFACE = (FLOAT, (4,))
 # A density is the chance that light sampling picks the primitive: over its area [1/m^2] where a
 # point of it is then chosen by area.
 PRIMITIVE = _struct(
-    "Primitive", surface=SURFACE, kind=INT, front_side=INT, handicap=FLOAT, density=FLOAT
+    "Primitive",
+    surface=SURFACE,
+    kind=INT,
+    front_side=INT,
+    handicap=FLOAT,
+    density=FLOAT,
+    pole=VECTOR,  # A sphere's point nearest the origin.
+    unused=FLOAT,
 )
 SIDE = _struct(
     "Side",
@@ -77,12 +85,12 @@ LAMP = _struct(
     u=VECTOR,
     chance_before=FLOAT,
     v=VECTOR,
-    unused=FLOAT,
+    primitive=INT,
     surface=SURFACE,
     emission=VECTOR,
     kind=INT,
 )
-SPHERE = _struct("Sphere", centre=VECTOR, radius=FLOAT, primitive=INT)
+SPHERE = _struct("Sphere", centre=VECTOR, radius=FLOAT, pole=VECTOR, primitive=INT)
 FLAT = (
     _struct(  # A point p of the plane has the coordinate a = to_a . p - anchor_a, and b likewise.
         "Flat",

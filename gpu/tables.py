@@ -42,7 +42,7 @@ def pack(world: World) -> list[Table]:
         rows,
         table(layout.SIDE, len(world.sides), **vars(world.sides)),
         _lamps(world, rows),
-        _spheres(primitives[spheres], spheres),
+        _spheres(rows, spheres),
         _flats(world, np.concatenate([quads[is_wall], quads[~is_wall], discs])),
         _boxes(world),
         nodes,
@@ -86,7 +86,18 @@ def _primitives(world: World) -> Table:
         front_side=world.front_side,
         handicap=world.handicap,
         density=density,
+        pole=_poles(primitives),
     )
+
+
+def _poles(primitives: Primitives) -> FloatArray:
+    poles = np.zeros((len(primitives), 3))
+    rows = np.flatnonzero(primitives.radius)
+    centre = primitives.anchor[rows]
+    away = np.where(centre.any(axis=1, keepdims=True), centre, 1.0)
+    share = abs(primitives.radius[rows]) / np.linalg.norm(away, axis=1)
+    poles[rows] = centre - away * share[:, None]
+    return poles
 
 
 def _lamps(world: World, rows: Table) -> Table:
@@ -100,15 +111,22 @@ def _lamps(world: World, rows: Table) -> Table:
         anchor=lamps.anchor,
         u=lamps.u,
         v=lamps.v,
+        primitive=index,
         surface=rows["surface"][index],
         emission=world.sides.emission[world.front_side[index]],
         kind=lamps.kind,
     )
 
 
-def _spheres(spheres: Primitives, index: IntArray) -> Table:
+def _spheres(rows: Table, index: IntArray) -> Table:
+    surface = rows["surface"][index]
     return table(
-        layout.SPHERE, len(index), centre=spheres.anchor, radius=spheres.radius, primitive=index
+        layout.SPHERE,
+        len(index),
+        centre=surface[:, :3],
+        radius=surface[:, 3],
+        pole=rows["pole"][index],
+        primitive=index,
     )
 
 

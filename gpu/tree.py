@@ -45,7 +45,7 @@ def _area(boxes: Boxes) -> FloatArray:
 
 
 def _split(boxes: Boxes, order: IntArray) -> BinaryNodes:
-    """Split until each node is one leaf. Sorts `order` so that a node's leaves are one run of it."""
+    """Split until each node is one leaf. Sorts `order`, so that each node is one run of it."""
     levels: list[BinaryNodes] = []
     first, count = np.array([0]), np.array([len(order) // WIDTH])  # In leaves.
     made = 0
@@ -70,7 +70,7 @@ def _split(boxes: Boxes, order: IntArray) -> BinaryNodes:
 
 
 def _sort_across_longest_axis(boxes: Boxes, starts: IntArray, sizes: IntArray) -> IntArray:
-    """The permutation that sorts each run of boxes by centre, on the axis where those spread most."""
+    """The order that sorts each run of boxes by centre, on the axis where those spread most."""
     centres = boxes[3:] - boxes[:3]
     low = np.minimum.reduceat(centres, starts, axis=1)
     spread = np.maximum.reduceat(centres, starts, axis=1) - low

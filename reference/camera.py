@@ -26,13 +26,24 @@ def sample_filter(view: View, u: FloatArray, v: FloatArray) -> Pair:
     return view.filter_size * x, view.filter_size * y
 
 
+def fold(x: FloatArray, size: int) -> FloatArray:
+    """Reflect what lies beyond +-size / 2 back inside.
+
+    Every point of the frame then keeps a total weight of 1, so a filter moves light between pixels
+    and leaves the picture's mean as it was.
+    """
+    frames = np.floor(x / size + 0.5)
+    return np.where(frames % 2 == 0, x - frames * size, frames * size - x)
+
+
 def picture_point(view: View, pixel: IntArray, u: FloatArray) -> FloatArray:
     """A point of each pixel, from the picture's centre, shape (n, 3). Row 0 is on top."""
     row, column = np.divmod(pixel, view.width)
     dx, dy = sample_filter(view, u[CameraSlot.FILM_X], u[CameraSlot.FILM_Y])
-    x = (column + 0.5 - view.width / 2 + dx) * view.pitch
-    y = (row + 0.5 - view.height / 2 + dy) * view.pitch
-    return scale(view.right, x) - scale(view.up, y)
+    x, y = column + 0.5 - view.width / 2 + dx, row + 0.5 - view.height / 2 + dy
+    if not view.sample_border:
+        x, y = fold(x, view.width), fold(y, view.height)
+    return scale(view.right, x * view.pitch) - scale(view.up, y * view.pitch)
 
 
 def pinhole_ray(view: View, point: FloatArray) -> Pair:

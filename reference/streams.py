@@ -7,7 +7,9 @@ from ..scene.arrays import FloatArray, IntArray, WordArray
 from ..scene.records import PathIds
 from ..scene.slots import SLOTS_PER_BLOCK, SLOTS_PER_STAGE, UNIFORM_BITS, PathKind
 
-WORD = 0xFFFFFFFF
+WORD, HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
+M0, M1 = np.uint64(0xD2511F53), np.uint64(0xCD9E8D57)
+W0, W1 = np.uint64(0x9E3779B9), np.uint64(0xBB67AE85)
 
 
 def philox(counter: tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike], seed: int) -> WordArray:
@@ -20,11 +22,11 @@ def philox(counter: tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike], seed: int
         Four words for each counter, shape (4, ...).
     """
     c0, c1, c2, c3 = (np.asarray(word, dtype=np.uint64) for word in counter)
-    k0, k1 = seed & WORD, seed >> 32
+    k0, k1 = np.uint64(seed) & WORD, np.uint64(seed) >> HALF
     for _ in range(10):
-        p0, p1 = c0 * 0xD2511F53, c2 * 0xCD9E8D57
-        c0, c1, c2, c3 = (p1 >> 32) ^ c1 ^ k0, p1 & WORD, (p0 >> 32) ^ c3 ^ k1, p0 & WORD
-        k0, k1 = (k0 + 0x9E3779B9) & WORD, (k1 + 0xBB67AE85) & WORD
+        p0, p1 = c0 * M0, c2 * M1
+        c0, c1, c2, c3 = (p1 >> HALF) ^ c1 ^ k0, p1 & WORD, (p0 >> HALF) ^ c3 ^ k1, p0 & WORD
+        k0, k1 = (k0 + W0) & WORD, (k1 + W1) & WORD
     return np.array([c0, c1, c2, c3], dtype=np.uint32)
 
 

@@ -41,7 +41,7 @@ class Tree:
         ray, node = np.arange(len(origin)), np.zeros(len(origin), dtype=np.int64)
         for level, (low, high) in enumerate(self.levels):
             if level > 0:
-                ray, node = np.repeat(ray, 2), (2 * node[:, None] + [0, 1]).ravel()
+                ray, node = np.repeat(ray, 2), np.column_stack([2 * node, 2 * node + 1]).ravel()
             box = low.take(node, axis=0), high.take(node, axis=0)
             keep = crosses_box(
                 *box, origin.take(ray, axis=0), inverse.take(ray, axis=0), reach[ray]

@@ -35,6 +35,7 @@ class Film(Table):
     width: int = Field(default=256, strict=True, gt=0)
     height: int = Field(default=256, strict=True, gt=0)
     filter: Filter = BoxFilter()
+    sample_border: Flag = False  # Whether a filter sees past the frame, or is folded back into it.
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:

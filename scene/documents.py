@@ -101,7 +101,7 @@ def _assign(document: Document, key: str, value: Any) -> None:
         if depth < len(parts) - 1:
             node = node[place]
 
-    if node is document.get("camera") and value is not None:
+    if parent.lower() == "camera" and value is not None:
         for spelling in next((group for group in ThinLens.spellings if place in group), ()):
             node.pop(spelling, None)
     if value is None:

@@ -1,6 +1,7 @@
 """The kinds of value that a scene holds, and the base of all its tables."""
 
 import difflib
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -55,7 +56,7 @@ def are_parallel(a: Any, b: Any) -> bool:
     return not np.linalg.norm(np.cross(a, b)) > SMALLEST_SINE * lengths
 
 
-def nearest(word: str, known: Any) -> str:
+def nearest(word: str, known: Iterable[str]) -> str:
     """The known word that a misspelt one most resembles."""
     return difflib.get_close_matches(word, list(known), n=1, cutoff=0)[0]
 

@@ -53,6 +53,7 @@ class View:
     height: int
     filter_kind: FilterKind
     filter_size: float  # The tent's radius or the Gaussian's standard deviation [pixels].
+    sample_border: bool
     position: FloatArray
     right: FloatArray
     up: FloatArray
@@ -107,7 +108,7 @@ def resolve(scene: Scene) -> World:
     counts = [len(part) for part in parts]
     owner = np.repeat(np.arange(len(parts)), counts)
     firsts = np.cumsum(counts)[len(lights) - 1 : -1]
-    emits = sides.emission[2 * owner].any(axis=-1)
+    emits = np.count_nonzero(sides.emission, axis=1)[2 * owner] > 0
     rank = np.select([emits, sides.kind[2 * owner] == MaterialKind.GLASS], [-1, 1])
 
     primitives = Primitives.concatenate(parts)
@@ -205,6 +206,7 @@ def _view(scene: Scene, origin: FloatArray) -> View:
         height=film.height,
         filter_kind=FilterKind[film.filter.kind.upper()],
         filter_size=filter_size,
+        sample_border=film.sample_border,
         position=camera.position - origin,
         right=-right if camera.mirrored else right,
         up=np.cross(right, forward),

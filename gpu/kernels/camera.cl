@@ -22,13 +22,26 @@ INLINE Pair sample_filter(__global const View *view, const Float u, const Float 
     return pair(view->filter_size * offset.x, view->filter_size * offset.y);
 }
 
+/* Reflect what lies beyond +-size / 2 back inside. */
+INLINE Float fold(const Float x, const float size)
+{
+    const Int frames = to_Int(x / size + (x < 0.0f ? (Float)(-0.5f) : (Float)(0.5f)));
+    const Float inside = x - to_Float(frames) * size;
+    return (frames & 1) != 0 ? -inside : inside;
+}
+
 INLINE Vector picture_point(__global const View *view, const Float column, const Float row,
                             const Uniforms *u)
 {
     const Pair offset = sample_filter(view, u->slot[SLOT_FILM_X], u->slot[SLOT_FILM_Y]);
-    const Float x = (column + 0.5f * (1 - view->width) + offset.x) * view->pitch;
-    const Float y = (row + 0.5f * (1 - view->height) + offset.y) * view->pitch;
-    return add_scaled(scale(spread(view->right), x), spread(view->up), -y);
+    Float x = column + 0.5f * (1 - view->width) + offset.x;
+    Float y = row + 0.5f * (1 - view->height) + offset.y;
+    if (view->filter_kind != FILTER_BOX && !view->sample_border) {
+        x = fold(x, view->width);
+        y = fold(y, view->height);
+    }
+    return add_scaled(scale(spread(view->right), x * view->pitch), spread(view->up),
+                      -y * view->pitch);
 }
 
 INLINE Ray pinhole_ray(__global const View *view, const Vector point)

@@ -55,34 +55,41 @@ INLINE void log_states(const Progress *at, const Mask chosen, const Path *path,
                        __global const Task *tasks, __global State *states)
 {
     const Ray *ray = &path->ray;
-    const Float fields[sizeof(State) / sizeof(float)] = {
-        ray->origin.x, ray->origin.y, ray->origin.z,
-        ray->direction.x, ray->direction.y, ray->direction.z, ray->reach,
-        path->throughput.x, path->throughput.y, path->throughput.z,
-        path->pdf_solid_angle, path->index_ratio,
-        path->radiance.x, path->radiance.y, path->radiance.z,
-        as_Float(path->bounces), as_Float(path->event)};
+    const Float fields[sizeof(State) / sizeof(float)] = {ray->origin.x,
+                                                         ray->origin.y,
+                                                         ray->origin.z,
+                                                         ray->direction.x,
+                                                         ray->direction.y,
+                                                         ray->direction.z,
+                                                         ray->reach,
+                                                         path->throughput.x,
+                                                         path->throughput.y,
+                                                         path->throughput.z,
+                                                         path->pdf_solid_angle,
+                                                         path->index_ratio,
+                                                         path->radiance.x,
+                                                         path->radiance.y,
+                                                         path->radiance.z,
+                                                         as_Float(path->bounces),
+                                                         as_Float(path->event)};
     const Ints is_chosen = {chosen};
     for (int field = 0; field < sizeof(State) / sizeof(float); field++) {
         const Ints words = {as_Int(fields[field])};
         for (int lane = 0; lane < LANES; lane++) {
             __global const Task *task = tasks + at->task.lane[lane];
             if (is_chosen.lane[lane] && at->steps.lane[lane] < task->states)
-                ((__global int *)(states + task->first_state + at->steps.lane[lane]))[field] = words.lane[lane];
+                ((__global int *)(states + task->first_state + at->steps.lane[lane]))[field] =
+                    words.lane[lane];
         }
     }
 }
 
 /* Every path ends after max_bounces whatever its numbers are, so the loop is bounded. */
-__kernel void trace_tasks(__global const Settings *settings, __global const View *view,
-                          __global const Primitive *primitives, __global const Side *sides,
-                          __global const Lamp *lamps, __global const Sphere *spheres,
-                          __global const Flat *flats, __global const Box *boxes,
-                          __global const Node *nodes, __global const Leaf *leaves,
-                          __global const Launch *launch, __global const Task *tasks,
-                          __global Result *results, __global State *states)
+__kernel void trace_tasks(WORLD_PARAMETERS, __global const Launch *launch,
+                          __global const Task *tasks, __global Result *results,
+                          __global State *states)
 {
-    const World world = {settings, view, primitives, sides, lamps, spheres, flats, boxes, nodes, leaves};
+    const World world = WORLD_ARGUMENTS;
     int next_task = get_global_id(0) * launch->tasks_per_item;
     const int end_task = min(next_task + launch->tasks_per_item, launch->task_count);
     Progress at = {{(Int)(-1)}};

@@ -12,7 +12,10 @@ INLINE void offer(Hit *hit, const Int primitive, const Float distance)
     hit->distance = nearer ? distance : hit->distance;
 }
 
-INLINE Float finite_inverse(const Float x) { return 1.0f / (absolute(x) > 1e-20f ? x : (Float)(1e-20f)); }
+INLINE Float finite_inverse(const Float x)
+{
+    return 1.0f / (absolute(x) > 1e-20f ? x : (Float)(1e-20f));
+}
 
 /* Take the lanes through the tree one by one. */
 INLINE void offer_triangles(const World *world, const Ray *ray, const bool is_shadow, Hit *hit)
@@ -80,7 +83,7 @@ typedef struct {
     SurfacePoint point; /* with the normal on the side that the ray came from */
     Four surface;
     Int kind;
-    Int side;           /* the row in `sides` */
+    Int side; /* the row in `sides` */
     Float distance;
     Float lamp_density; /* see Lamp.density */
 } Vertex;
@@ -93,7 +96,7 @@ INLINE Vertex vertex_at(const World *world, const Hit hit, const Ray *ray)
     vertex.kind = as_Int(details.x);
     vertex.distance = hit.primitive == SKY_PRIMITIVE ? (Float)(0.0f) : hit.distance / details.z;
     vertex.lamp_density = details.w;
-    vertex.point = project(vertex.surface, vertex.kind == KIND_SPHERE,
+    vertex.point = project(world, hit.primitive, vertex.surface, vertex.kind == KIND_SPHERE,
                            add_scaled(ray->origin, ray->direction, vertex.distance));
     const Mask from_behind = dot3(vertex.point.normal, ray->direction) > 0.0f;
     vertex.point.normal = choose(from_behind, negate(vertex.point.normal), vertex.point.normal);

@@ -37,9 +37,18 @@ typedef WIDE(int) Mask;
 #define as_Uint WIDE(as_uint)
 
 /* The lanes as one value, or one by one. */
-typedef union { Float all; float lane[LANES]; } Floats;
-typedef union { Int all; int lane[LANES]; } Ints;
-typedef union { Uint all; uint lane[LANES]; } Uints;
+typedef union {
+    Float all;
+    float lane[LANES];
+} Floats;
+typedef union {
+    Int all;
+    int lane[LANES];
+} Ints;
+typedef union {
+    Uint all;
+    uint lane[LANES];
+} Uints;
 
 #define NO_LANES ((Mask)(0))
 
@@ -162,5 +171,5 @@ INLINE Four gather_four(__global const float4 *first, const uint stride, const I
 }
 
 /* For each lane, four words of table[index] from `field` on, which must be aligned to them. */
-#define GATHER(table, index, field) \
+#define GATHER(table, index, field)                                                                \
     gather_four((__global const float4 *)&(table)->field, sizeof(*(table)) / sizeof(float4), index)

@@ -9,8 +9,8 @@ typedef struct {
 } LampSample;
 
 /* Most scenes have one lamp, and that needs no gathering. */
-#define OF_LAMP(world, lamp, field)                                                          \
-    ((world)->settings->lamp_count == 1 ? spread_four((world)->lamps->field) \
+#define OF_LAMP(world, lamp, field)                                                                \
+    ((world)->settings->lamp_count == 1 ? spread_four((world)->lamps->field)                       \
                                         : GATHER((world)->lamps, lamp, field))
 
 INLINE Mask is_ball(const Int kind, const Four surface)
@@ -30,8 +30,8 @@ INLINE Float cap_height(const Four ball, const Vector origin)
 INLINE Float lamp_pdf(const Int kind, const Four surface, const Float density, const Vector origin,
                       const Float distance, const Float cos_lamp)
 {
-    Float pdf = kind == KIND_SKY ? density * (0.25f * M_1_PI_F)
-                                 : density * distance * distance / cos_lamp;
+    Float pdf =
+        kind == KIND_SKY ? density * (0.25f * M_1_PI_F) : density * distance * distance / cos_lamp;
     const Mask ball = is_ball(kind, surface);
     if (any_of(ball))
         pdf = ball ? density * (0.5f * M_1_PI_F) / cap_height(surface, origin) : pdf;
@@ -95,12 +95,14 @@ INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uni
     if (any_of(ball))
         point = choose(ball, point_on_ball(surface, origin, u, v), point);
 
-    const SurfacePoint on = project(surface, is_round, point);
+    const SurfacePoint on =
+        project(world, as_Int(OF_LAMP(world, lamp, v).w), surface, is_round, point);
     const Vector lifted = lift_off(on.position, on.normal, on.magnitude + magnitude_of(origin));
     const Vector to_lamp = sub(choose(is_point, xyz(surface), lifted), origin);
     const Float distance = root(dot3(to_lamp, to_lamp));
     const Vector direction = scale(to_lamp, 1.0f / distance);
-    const Float pdf = lamp_pdf(kind, surface, density, origin, distance, -dot3(on.normal, direction));
+    const Float pdf =
+        lamp_pdf(kind, surface, density, origin, distance, -dot3(on.normal, direction));
 
     LampSample sample;
     sample.direction = choose(is_sky, anywhere, choose(is_sun, negate(xyz(surface)), direction));

@@ -5,7 +5,7 @@ typedef struct {
     Vector weight;
     Float pdf_solid_angle; /* infinite at mirrors and glass */
     Mask transmitted;
-    Float index_change;    /* the refractive index afterwards over that before */
+    Float index_change; /* the refractive index afterwards over that before */
 } Scatter;
 
 INLINE Float matte_pdf(const Vector normal, const Vector leaving)
@@ -57,7 +57,8 @@ INLINE Scatter scatter(const World *world, const Int side, const Int kind, const
     if (any_of(is_glass | (kind == MATERIAL_MIRROR))) {
         out.direction = reflect(direction, normal);
         if (any_of(is_glass))
-            scatter_glass(is_glass, GATHER(world->sides, side, transmittance), direction, normal, u, &out);
+            scatter_glass(is_glass, GATHER(world->sides, side, transmittance), direction, normal, u,
+                          &out);
         out.direction = normalize3(out.direction);
     }
     if (any_of(is_matte)) {

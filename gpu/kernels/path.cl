@@ -67,7 +67,8 @@ INLINE void advance(const World *world, const Uniforms *u, Path *path)
     const Vector reflectance = xyz(reflectance_kind);
     const Int kind = path->bounces < world->settings->max_bounces ? as_Int(reflectance_kind.w)
                                                                   : (Int)(MATERIAL_BLACK);
-    const Scatter out = scatter(world, vertex.side, kind, reflectance, path->ray.direction, normal, u);
+    const Scatter out =
+        scatter(world, vertex.side, kind, reflectance, path->ray.direction, normal, u);
     const Vector leaving_side = choose(out.transmitted, negate(normal), normal);
     const Vector origin = lift_off(vertex.point.position, leaving_side, vertex.point.magnitude);
 
@@ -82,7 +83,8 @@ INLINE void advance(const World *world, const Uniforms *u, Path *path)
     path->bounces += 1;
 
     const Float chance = survival_chance(world, path);
-    const Mask survived = (u->slot[SLOT_ROULETTE] < chance) & (largest(path->throughput) > FAINTEST);
+    const Mask survived =
+        (u->slot[SLOT_ROULETTE] < chance) & (largest(path->throughput) > FAINTEST);
     path->throughput = scale(path->throughput, survived ? 1.0f / chance : (Float)(0.0f));
     path->ray = make_ray(origin, out.direction, survived ? (Float)(INFINITY) : (Float)(0.0f));
     path->event = hit.primitive << EVENT_BITS | flag(lit, EVENT_LIT) |

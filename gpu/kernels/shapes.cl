@@ -11,7 +11,8 @@ INLINE Float flat_distance(const int kind, __global const Flat *flat, const Ray 
     const Vector point = add_scaled(ray->origin, ray->direction, t);
     const Float a = dot3(spread(flat->to_a), point) - flat->anchor_a;
     const Float b = dot3(spread(flat->to_b), point) - flat->anchor_b;
-    const Float outline = kind == KIND_QUAD ? greater(absolute(a), absolute(b)) : fused(a, a, b * b);
+    const Float outline =
+        kind == KIND_QUAD ? greater(absolute(a), absolute(b)) : fused(a, a, b * b);
     return outline <= 1.0f ? t : (Float)(0.0f);
 }
 
@@ -38,17 +39,28 @@ INLINE Float box_distance(__global const Box *box, const Ray *ray, Int *face)
     return enters <= leaves ? (enters > 0.0f ? enters : leaves) : (Float)(0.0f);
 }
 
+/* |point - centre|^2 - radius^2, from the sphere's point nearest the world's origin. Measured from
+ * the centre, a sphere as large as a planet would have its surface rounded as coarsely. */
+INLINE Float sphere_power(const Vector centre, const Vector pole, const Vector point)
+{
+    const Vector from_pole = sub(point, pole);
+    return dot3(from_pole, add_scaled(from_pole, sub(pole, centre), 2.0f));
+}
+
 INLINE Float sphere_distance(__global const Sphere *sphere, const Ray *ray)
 {
     const float radius_squared = sphere->radius * sphere->radius;
     const Vector to_centre = sub(spread(sphere->centre), ray->origin);
     const Float along = dot3(to_centre, ray->direction);
     const Vector aside = add_scaled(to_centre, ray->direction, -along);
-    const Float half_chord = root(radius_squared - dot3(aside, aside));
+    const Float power = sphere_power(spread(sphere->centre), spread(sphere->pole), ray->origin);
+    /* Two forms of one number. The first cancels far from the sphere, and the second near it. */
+    const Float half_chord = root(power < radius_squared ? fused(along, along, -power)
+                                                         : radius_squared - dot3(aside, aside));
     /* The root nearer 0 would cancel. The roots' product gives it, and with the right sign even
      * for a ray that starts just off this sphere. */
     const Float far_root = along + (along > 0.0f ? half_chord : -half_chord);
-    const Float near_root = (dot3(to_centre, to_centre) - radius_squared) / far_root;
+    const Float near_root = power / far_root;
     return near_root > 0.0f ? near_root : far_root;
 }
 
@@ -58,20 +70,25 @@ typedef struct {
     Float magnitude; /* the size of the numbers behind the position [m] */
 } SurfacePoint;
 
-/* The nearest point of a surface, with the normal out of its front. `surface` is a plane's normal
- * and level, or where `is_round` a sphere's centre and signed radius. */
-INLINE SurfacePoint project(const Four surface, const Mask is_round, const Vector point)
+/* The nearest point of each primitive, with the normal out of its front. `surface` is the
+ * primitive's field of that name. */
+INLINE SurfacePoint project(const World *world, const Int primitive, const Four surface,
+                            const Mask is_round, const Vector point)
 {
     SurfacePoint on;
     on.normal = xyz(surface);
     on.position = add_scaled(point, on.normal, surface.w - dot3(on.normal, point));
     on.magnitude = 0.0f;
     if (any_of(is_round)) {
-        const Vector outward = normalize3(sub(point, xyz(surface)));
-        const Float radius = absolute(surface.w);
-        on.position = choose(is_round, add_scaled(xyz(surface), outward, radius), on.position);
+        const Vector pole = xyz(GATHER(world->primitives, primitive, pole));
+        const Vector from_centre = sub(point, xyz(surface));
+        const Float distance = root(dot3(from_centre, from_centre)), radius = absolute(surface.w);
+        const Vector outward = scale(from_centre, 1.0f / distance);
+        const Float height = sphere_power(xyz(surface), pole, point) / (distance + radius);
+        on.position = choose(is_round, add_scaled(point, outward, -height), on.position);
         on.normal = choose(is_round, choose(surface.w > 0.0f, outward, negate(outward)), on.normal);
-        on.magnitude = is_round ? radius : on.magnitude;
+        on.magnitude =
+            is_round ? lesser(magnitude_of(sub(point, pole)), 2.0f * radius) : on.magnitude;
     }
     on.magnitude += magnitude_of(on.position);
     return on;

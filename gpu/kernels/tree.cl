@@ -19,7 +19,8 @@ INLINE int crosses_box(__global const Node *node, const TreeRay *ray, const floa
         const float inverse = ray->inverse[axis];
         const int falling = inverse < 0.0f;
         const float8 t_in = (load_eight(node->bounds[axis], falling) - ray->origin[axis]) * inverse;
-        const float8 t_out = (load_eight(node->bounds[axis], 1 - falling) - ray->origin[axis]) * inverse;
+        const float8 t_out =
+            (load_eight(node->bounds[axis], 1 - falling) - ray->origin[axis]) * inverse;
         enters = t_in > enters ? t_in : enters;
         leaves = t_out < leaves ? t_out : leaves;
     }
@@ -75,13 +76,18 @@ INLINE void search_tree(const World *world, const TreeRay *ray, const bool is_sh
             continue;
         if (next >= 0) {
             __global const Node *node = world->nodes + next;
-            union { float8 all; float of[8]; } entries;
+            union {
+                float8 all;
+                float of[8];
+            } entries;
             const int bottom = top;
-            for (int bits = crosses_box(node, ray, *distance, &entries.all) & node->present; bits;) {
+            for (int bits = crosses_box(node, ray, *distance, &entries.all) & node->present;
+                 bits;) {
                 const int i = highest_bit(bits);
                 bits ^= 1 << i;
                 int place = top++; /* The nearest child ends on top. */
-                for (; !is_shadow && place > bottom && stacked_entry[place - 1] < entries.of[i]; place--) {
+                for (; !is_shadow && place > bottom && stacked_entry[place - 1] < entries.of[i];
+                     place--) {
                     stacked[place] = stacked[place - 1];
                     stacked_entry[place] = stacked_entry[place - 1];
                 }

@@ -19,9 +19,18 @@ INLINE Vector spread(__global const float *v)
     return vector3((Float)(v[0]), (Float)(v[1]), (Float)(v[2]));
 }
 
-INLINE Vector add(const Vector a, const Vector b) { return vector3(a.x + b.x, a.y + b.y, a.z + b.z); }
-INLINE Vector sub(const Vector a, const Vector b) { return vector3(a.x - b.x, a.y - b.y, a.z - b.z); }
-INLINE Vector mul(const Vector a, const Vector b) { return vector3(a.x * b.x, a.y * b.y, a.z * b.z); }
+INLINE Vector add(const Vector a, const Vector b)
+{
+    return vector3(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+INLINE Vector sub(const Vector a, const Vector b)
+{
+    return vector3(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+INLINE Vector mul(const Vector a, const Vector b)
+{
+    return vector3(a.x * b.x, a.y * b.y, a.z * b.z);
+}
 INLINE Vector negate(const Vector a) { return vector3(-a.x, -a.y, -a.z); }
 INLINE Vector scale(const Vector a, const Float factor) { return mul(a, grey(factor)); }
 
@@ -36,7 +45,10 @@ INLINE Vector choose(const Mask mask, const Vector a, const Vector b)
     return vector3(mask ? a.x : b.x, mask ? a.y : b.y, mask ? a.z : b.z);
 }
 
-INLINE Float dot3(const Vector a, const Vector b) { return fused(a.x, b.x, fused(a.y, b.y, a.z * b.z)); }
+INLINE Float dot3(const Vector a, const Vector b)
+{
+    return fused(a.x, b.x, fused(a.y, b.y, a.z * b.z));
+}
 INLINE Float largest(const Vector a) { return greater(greater(a.x, a.y), a.z); }
 INLINE Float magnitude_of(const Vector a) { return absolute(a.x) + absolute(a.y) + absolute(a.z); }
 INLINE Vector normalize3(const Vector a) { return scale(a, 1.0f / root(dot3(a, a))); }

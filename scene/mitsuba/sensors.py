@@ -115,10 +115,11 @@ def _film(film: Plugin) -> Document:
         if film.integer(name, value, least=0) != value:
             film.refuse(f'a crop window ("{name}") is not supported')
     film.choice("pixel_format", "rgb", "rgba")
-    film.ignore("file_format", "component_format", "sample_border", "banner", "compensate")
+    film.ignore("file_format", "component_format", "banner", "compensate")
     pixel_filter = _filter(film.only("rfilter") or Plugin("rfilter", "gaussian"))
+    border = film.boolean("sample_border", False)
     film.refuse_unread()
-    return {"width": width, "height": height, "filter": pixel_filter}
+    return {"width": width, "height": height, "filter": pixel_filter, "sample_border": border}
 
 
 def _filter(rfilter: Plugin) -> Document:

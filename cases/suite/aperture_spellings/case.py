@@ -7,10 +7,8 @@ the blur-width case derives it, and the other two spellings must give the very s
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from twinlens.cases import Bench, Measurement
-from twinlens.cases.measures import measure_blur
+from twinlens.cases.measures import estimate_blur, squared_width
 
 FEATURES = {"thin_lens", "disc", "area_lamp"}
 UNIT = 1 / (1 / 50 - 1 / 1000) * 32 / 2  # Pixels in one unit of the picture: 32 rows span 2 mm.
@@ -18,9 +16,10 @@ UNIT = 1 / (1 / 50 - 1 / 1000) * 32 / 2  # Pixels in one unit of the picture: 32
 
 def measure(bench: Bench) -> Iterator[Measurement]:
     blur = 2 * 0.0125 * (1 / 0.5 - 1 / 1) * UNIT
-    yield measure_blur(bench, "blur at f/2", bench.scene(), 2 * 0.0025 / 0.5 * UNIT, blur)
+    widths = bench.sample(bench.scene(), squared_width)
+    yield estimate_blur("blur at f/2", widths, 2 * 0.0025 / 0.5 * UNIT, blur)
 
     by_f_number = bench.picture(bench.scene())
     for key, value in (("aperture_radius", 0.0125), ("aperture_diameter", 0.025)):
         picture = bench.picture(bench.scene({f"camera.{key}": value}))
-        yield Measurement(f"values that {key} changes", np.count_nonzero(picture != by_f_number), 0)
+        yield Measurement(f"values that {key} changes", (picture != by_f_number).sum(), 0)

@@ -16,8 +16,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinlens.cases import Bench, Measurement, estimate
-from twinlens.cases.measures import measure_blur, pixel_centres
-from twinlens.scene import Scene, change
+from twinlens.cases.measures import blur_diameters, estimate_blur, pixel_centres, squared_width
+from twinlens.scene import Scene
+from twinlens.scene.arrays import FloatArray
 
 FEATURES = {"thin_lens", "disc", "area_lamp"}
 SOURCE = 0.4  # The source's sharp image, as a share of the blur.
@@ -33,12 +34,18 @@ SWEEP = [  # R, F, D, and the pixels in one unit of the picture
 ]
 
 
+def inner_share(picture: FloatArray, blur: float) -> float:
+    """The light within half the blur's radius, over all that the source sends."""
+    radius = np.hypot(*(pixel_centres(picture) - len(picture) / 2))
+    return float(picture[radius <= blur / 4].mean() * (blur / 4) ** 2 / (SOURCE * blur / 2) ** 2)
+
+
 def framed(
-    bench: Bench, radius: float, focus: float, depth: float, unit: float
+    bench: Bench, radius: float, focus: float, depth: float, unit: float, share: float = 1 + SOURCE
 ) -> tuple[Scene, float]:
-    """A scene whose film just holds the blurred source, and its blur's right diameter."""
+    """A scene whose film is just over `share` of the blur across, and the blur's right diameter."""
     blur = 2 * radius * abs(1 / focus - 1 / depth) * unit
-    side = math.ceil((1 + SOURCE) * blur) + 2
+    side = math.ceil(share * blur) + 2
     changes = {
         "film.width": side,
         "film.height": side,
@@ -54,30 +61,22 @@ def framed(
 
 def measure(bench: Bench) -> Iterator[Measurement]:
     unit = 500 / math.tan(math.radians(20))
-    source = 2 * 0.14 / 3.2 * unit
-    name = "R = 0.6, F = 6, D = 3.2, 1000 rows"
-    yield measure_blur(bench, name, bench.scene(), source, 2 * 0.6 * (1 / 3.2 - 1 / 6) * unit)
+    source, blur = 2 * 0.14 / 3.2 * unit, 2 * 0.6 * (1 / 3.2 - 1 / 6) * unit
+    widths = bench.sample(bench.scene(), squared_width)
+    yield estimate_blur("R = 0.6, F = 6, D = 3.2, 1000 rows", widths, source, blur)
 
-    blurs = []
+    diameters, biases = [], []
     for row in SWEEP:
         scene, blur = framed(bench, *row)
-        name = "R = {}, F = {}, D = {}".format(*row)
-        blurs.append(measure_blur(bench, name, scene, SOURCE * blur, blur))
-    yield from blurs
+        widths = bench.sample(scene, squared_width)
+        yield (
+            one := estimate_blur("R = {}, F = {}, D = {}".format(*row), widths, SOURCE * blur, blur)
+        )
+        diameters.append(blur_diameters(widths, SOURCE * blur))
+        biases.append(one.bias / blur)
+    ratios, bias = diameters[1] / diameters[0], 0.5 * (biases[0] + biases[1])
+    yield estimate("blur at 2 F over blur at F / 2", ratios, 0.5, bias)
 
-    # The two share seeds, so their errors are added as if they were wholly correlated.
-    near, far = blurs[:2]
-    error = (near.standard_error / near.measured + far.standard_error / far.measured) / 2
-    bias = (near.bias / near.expected + far.bias / far.expected) / 2
-    ratio = far.measured / near.measured
-    yield Measurement("blur at 2 F over blur at F / 2", ratio, 0.5, bias, error, near.seeds)
-
-    scene, blur = framed(bench, *SWEEP[0])
-
-    def inner_share(picture: np.ndarray) -> float:
-        radius = np.hypot(*(pixel_centres(picture) - len(picture) / 2))
-        inner = picture[radius <= blur / 4].mean() * np.pi * (blur / 4) ** 2
-        return float(inner / (np.pi * (SOURCE * blur / 2) ** 2))
-
-    shares = bench.sample(change(scene, {"render.spp": 5 * scene.render.spp}), inner_share)
+    middle, blur = framed(bench, *SWEEP[0], share=0.5)
+    shares = bench.sample(middle, lambda picture: inner_share(picture, blur))
     yield estimate("share of light within half the radius", shares, 0.25)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinlens.cases import Bench, Measurement
-from twinlens.cases.measures import measure_blur, pixel_centres
+from twinlens.cases.measures import estimate_blur, pixel_centres, squared_width
 
 FEATURES = {"thin_lens", "disc", "area_lamp"}
 UNIT = 16 / math.tan(math.radians(5))  # Pixels in one unit of the picture.
@@ -26,4 +26,5 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     )
 
     nearer = bench.scene({"shapes.0.center": [2, 2.5, 4], "shapes.0.radius": 0.08})
-    yield measure_blur(bench, "blur at half the distance", nearer, SHARP, 2 * 0.4 / 7 * UNIT)
+    widths = bench.sample(nearer, squared_width)
+    yield estimate_blur("blur at half the distance", widths, SHARP, 2 * 0.4 / 7 * UNIT)

@@ -56,6 +56,7 @@ STAGES: dict[str, tuple[str, dict[str, Any]]] = {
 SECOND_VALUES: dict[str, Any] = {
     "width": 20,
     "height": 10,
+    "sample_border": True,
     "stddev": 1.0,
     "position": [-1, 2.5, 3],
     "look_at": [0.5, 0.5, 0],
@@ -104,7 +105,10 @@ SECOND_VALUES: dict[str, Any] = {
 }
 
 # What else a key needs before it can show.
-CONDITIONS: dict[str, dict[str, Any]] = {"back_material": {"flip_normals": True}}
+CONDITIONS: dict[str, dict[str, Any]] = {
+    "back_material": {"flip_normals": True},
+    "sample_border": {"filter": {"kind": "tent", "radius": 4}},
+}
 
 
 def tables_in(annotation: Any) -> Iterator[type[Table]]:

@@ -10,6 +10,7 @@ wherever it lies between them.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,9 @@ FEATURES = {"orthographic", "quad", "area_lamp"}
 DEPTH = 2
 OFFSET = np.array([9.3, 6.6])  # Of the marker, to the right of the axis and above it [pixels].
 
-VIEWS = {  # Width, height, the camera's keys, and k.
+VIEWS: dict[
+    str, tuple[int, int, dict[str, Any], float]
+] = {  # Width, height, the camera's keys, and k.
     "landscape": (64, 32, {"fov": 90}, 16),
     "portrait": (32, 64, {"fov": 90}, 32),
     "50 mm lens": (48, 32, {"focal_length_mm": 50}, 16 / (24 / 2 / 50)),

@@ -3,7 +3,7 @@
 The film is one pixel, and the edge passes e pixels from its centre on the dark side. The share is
 1/2 + e for the box, 1 - (1 - e / r)^2 / 2 for a tent of radius r, and the normal distribution
 function of e / sigma for a Gaussian. Cutting the Gaussian off at 4 sigma drops exp(-8) of it,
-which bounds that bias.
+which bounds that bias. Folded into the frame, any filter weighs this one pixel's square evenly.
 """
 
 import math
@@ -29,3 +29,8 @@ def measure(bench: Bench) -> Iterator[Measurement]:
         for edge, center in (("upright", [5 - EDGE, 0, 0]), ("level", [0, EDGE - 5, 0])):
             scene = bench.scene({"film.filter": film_filter, "shapes.0.center": center})
             yield estimate(f"{name}, {edge} edge", bench.sample(scene, np.mean), share, bias)
+
+    for kind in ("tent", "gaussian"):
+        changes = {"film.filter": kind, "film.sample_border": False}
+        scene = bench.scene(changes | {"shapes.0.center": [5 - EDGE, EDGE - 5, 0]})
+        yield estimate(f"{kind}, folded", bench.sample(scene, np.mean), (0.5 + EDGE) ** 2)

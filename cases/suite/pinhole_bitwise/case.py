@@ -16,9 +16,7 @@ FEATURES = {"twinlens", "thin_lens", "quad", "mirror", "glass", "area_lamp"}
 
 def measure(bench: Bench) -> Iterator[Measurement]:
     pinhole = bench.picture(bench.scene({"camera.kind": "pinhole"}))
-    yield Measurement("pixels left black", np.count_nonzero(pinhole.sum(axis=-1) == 0), 0)
+    yield Measurement("pixels left black", (pinhole.sum(axis=-1) == 0).sum(), 0)
     for focus in (0.37, 1, 3, 4, 6.1, 1000, np.inf):
         lens = bench.picture(bench.scene({"camera.aperture_radius": 0, "camera.focus": focus}))
-        yield Measurement(
-            f"values that differ at F = {focus}", np.count_nonzero(lens != pinhole), 0
-        )
+        yield Measurement(f"values that differ at F = {focus}", (lens != pinhole).sum(), 0)

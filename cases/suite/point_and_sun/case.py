@@ -10,6 +10,7 @@ share of order (0.002 / d)^2, below 1e-5.
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ SUN = {"kind": "sun", "direction": [math.sqrt(3), -1, 0], "irradiance": 2}
 BELOW = {"kind": "point", "position": [0, -1, 0]}
 BLOCKER = {"kind": "sphere", "center": [0, 0.5, 0], "radius": 0.1}
 
-LIGHTING = {  # The lights, and the irradiance that they give.
+LIGHTING: dict[str, tuple[list[Any], float]] = {  # The lights, and the irradiance that they give.
     "point above": ([ABOVE], 1),
     "point aside": ([ASIDE], 2 / 3),
     "sun at 60 degrees": ([SUN], 1),

@@ -6,13 +6,14 @@ weights that do not sum to 1 come out either way. The body fills the picture.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 from twinlens.cases import Bench, Measurement, estimate
 from twinlens.cases.solids import SOLIDS, TILT
 
 FEATURES = {"quad", "disc", "box", "prism", "mesh", "mirror"}
 ALBEDO = [0.5, 0.25, 1.0]
-SHAPES = SOLIDS | {
+SHAPES: dict[str, dict[str, Any]] = SOLIDS | {
     "quad": {"kind": "quad", "u": [2, 0, 0], "v": [0.5, 2, 0], "transform": TILT},
     "back of a disc": {"kind": "disc", "normal": [0.3, 0.2, -1], "radius": 2},
 }

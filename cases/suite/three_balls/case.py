@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinlens.cases import Bench, Measurement, estimate
-from twinlens.cases.measures import blur_diameters, squared_width, squared_width_error
+from twinlens.cases.measures import estimate_blur, squared_width, squared_width_error
 from twinlens.scene.shapes import Sphere
 
 FEATURES = {"thin_lens", "area_lamp"}
@@ -39,14 +39,11 @@ def measure(bench: Bench) -> Iterator[Measurement]:
             )
             sharp = UNIT * r * math.sqrt(2 * (along**2 + across**2))
             blur = 2 * LENS_RADIUS * abs(1 / focus - depth / tangent_squared) * UNIT
-            bias = squared_width_error(sharp, blur) + (LENS_RADIUS / depth) ** 2 * (
-                sharp**2 + blur**2
-            )
+            bias = (LENS_RADIUS / depth) ** 2 * (sharp**2 + blur**2)
             if name == focused:
                 excess = squared_widths - sharp**2 - blur**2
+                bias += squared_width_error(sharp, blur)
                 yield estimate(f"squared blur of {name}, in focus", excess, 0, bias)
             else:
-                diameters = blur_diameters(squared_widths, sharp)
-                yield estimate(
-                    f"blur of {name}, focus on {focused}", diameters, blur, bias / 2 / blur
-                )
+                title = f"blur of {name}, focus on {focused}"
+                yield estimate_blur(title, squared_widths, sharp, blur, bias)

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := images scene reference gpu compare cases harness cli
+
+.PHONY: check test lint bench
+
+check: .venv/installed
+	$(BIN)/twinlens check $(ARGS)
+
+test: .venv/installed-test
+	$(BIN)/pytest $(ARGS)
+
+# mypy sees the folders as the package `twinlens` through a link of that name.
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror gpu/kernels/*.cl
+	$(BIN)/lint-imports --no-cache
+	mkdir -p .venv/typed/twinlens
+	cd .venv/typed/twinlens && ln -sf $(FOLDERS:%=../../../%) .
+	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(FOLDERS:%=twinlens/%)
+
+bench: .venv/installed-mitsuba
+	$(BIN)/python benchmarks/side_by_side.py $(ARGS)
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

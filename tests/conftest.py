@@ -1,0 +1,88 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+from twinlens.gpu import DeviceTracer
+from twinlens.gpu.source import kernel_source
+from twinlens.gpu.tables import pack
+from twinlens.scene import load_scene
+from twinlens.scene.documents import validate
+from twinlens.scene.world import resolve
+
+TESTS = Path(__file__).parent
+PUBLIC_DATA = TESTS.parent.parent / "shared" / "data"
+VIEW = {"position": [0, 0, 4], "look_at": [0, 0, 0]}
+
+# Runs one of the kernel's functions on arrays: `in(i)` is input row i, and `out(i)` output row i.
+PROBE = """
+#define in(i) input[(i) * get_global_size(0) + get_global_id(0)]
+#define out(i) output[(i) * get_global_size(0) + get_global_id(0)]
+__kernel void probe(WORLD_PARAMETERS, __global const Float *input, __global Float *output)
+{
+    const World tables = WORLD_ARGUMENTS, *world = &tables;
+    %s
+}
+"""
+
+
+@pytest.fixture(scope="session")
+def device():
+    return DeviceTracer()
+
+
+@pytest.fixture(scope="session", params=[1, 8, 16])
+def device_of_each_width(request):
+    return DeviceTracer(lanes=request.param)
+
+
+@pytest.fixture(scope="session")
+def make_world():
+    """A world from the tables of a scene file. The camera looks at the origin unless given."""
+    return lambda **tables: resolve(validate({"camera": VIEW, **tables}, {}, TESTS))
+
+
+@pytest.fixture(scope="session")
+def room():
+    """Loads the scene that has every kind of shape, material and light, with changes."""
+    return lambda changes=None: load_scene(TESTS / "scenes" / "room.toml", changes)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("the public test files in ../shared/data are absent")
+    return PUBLIC_DATA
+
+
+@pytest.fixture(scope="session")
+def run_in_kernel(device, make_world):
+    """Runs OpenCL statements over rows of 32-bit inputs, and returns rows of float32."""
+
+    def run(body, inputs, outputs, world=None, tracer=device):
+        program = tracer.program
+        built = cl.Program(program.context, kernel_source() + PROBE % body)
+        kernel = built.build(["-w", f"-DLANES={tracer.lanes}"]).probe
+        result = np.empty((outputs, inputs.shape[1]), np.float32)
+        output = cl.Buffer(program.context, cl.mem_flags.WRITE_ONLY, result.nbytes)
+        tables = [program.upload(rows) for rows in (*pack(world or make_world()), inputs.ravel())]
+        kernel(program.queue, (inputs.shape[1] // tracer.lanes,), (1,), *tables, output)
+        cl.enqueue_copy(program.queue, result, output)
+        return result
+
+    return run
+
+
+@pytest.fixture
+def twinlens(tmp_path):
+    """Runs the command in a process of its own, in an empty folder, after the code `first`."""
+
+    def run(*arguments, env=None, first=""):
+        code = f"{first}\nimport runpy; runpy.run_module('twinlens.cli')"
+        command = [sys.executable, "-c", code, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=env)
+
+    return run

@@ -1,0 +1,93 @@
+"""The shipped suite, and cases that users write."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from twinlens.cases import CaseError, find_cases, judge_case, shipped_cases
+from twinlens.compare import Strictness
+from twinlens.gpu import DeviceTracer
+from twinlens.gpu.source import kernel_source
+from twinlens.harness import Hardware, Verdict, check
+from twinlens.reference import ReferenceTracer
+from twinlens.scene import lights
+
+DOCS = (Path(__file__).parents[1] / "docs" / "cases.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("lanes", [1, 8, 16])
+def test_the_suite_passes_at_every_lane_width(lanes):
+    report = check(hardware=Hardware(lanes=lanes))
+    assert [result.name for result in report.results if result.verdict != Verdict.PASS] == []
+    assert all(result.twins for result in report.results)
+
+
+@pytest.mark.parametrize(
+    ("case", "right", "wrong"),
+    [
+        ("blur-width", "return polar(root(u), v);", "return polar(u, v);"),
+        ("blur-width", "view->lens_radius", "view->lens_radius * 1.01f"),
+        ("focus-plane", "-1.0f / view->focus", "-root(1.0f + dot3(point, point)) / view->focus"),
+        ("pinhole-bitwise", "normalize3(aim)", "normalize3(scale(aim, min(view->focus, 1e6f)))"),
+        ("lens-keeps-streams", "1 + path.bounces", "1 + path.bounces + (view->lens_radius > 0)"),
+        ("every-setting-acts", "view->near * secant", "0.0f * secant"),
+        ("box-furnace", "survived ? 1.0f / chance", "survived ? (Float)(1.0f)"),
+        ("glass-shell", "#define OFFSET 0x1p-21f", "#define OFFSET 1e-4f"),
+    ],
+)
+def test_a_slip_fails_its_case_by_closed_form(case, right, wrong):
+    assert right in kernel_source()
+    device = DeviceTracer(source=kernel_source().replace(right, wrong))
+    result = judge_case(*find_cases(case), device, ReferenceTracer(), 0, Strictness(), paths=1)
+    assert Verdict.FAIL in [finding.verdict for finding in result.findings]
+
+
+def test_a_new_key_fails_every_setting_acts_until_it_is_covered(monkeypatch):
+    fields = lights.Sun.model_fields
+    monkeypatch.setitem(fields, "warmth", fields["irradiance"])
+    (result,) = check("every-setting-acts", hardware=Hardware("reference")).results
+    failed = [finding.name for finding in result.findings if finding.verdict == Verdict.FAIL]
+    assert failed == ["Sun.warmth has a second value"]
+
+
+@pytest.fixture
+def own_case(tmp_path):
+    """The case that the docs show, in a folder of the user's."""
+    folder = tmp_path / "cases" / "grey-ball"
+    folder.mkdir(parents=True)
+    for name, language in (("scene.toml", "toml"), ("case.py", "python")):
+        (folder / name).write_text(re.search(f"```{language}\n(.*?)```", DOCS, re.DOTALL)[1])
+    return folder
+
+
+def test_the_documented_case_passes_and_is_found_in_a_folder(own_case):
+    (result,) = check(own_case.parent).results
+    assert (result.name, result.verdict) == ("grey-ball", Verdict.PASS)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("x = 1", "defines no measure"),
+        ("def measure(bench):\n    return []", "must yield one Measurement"),
+        ("def measure(bench):\n    yield 1 / 0", "line 2: ZeroDivisionError"),
+        ("def measure(bench):\n    yield bench.scene({'film.wdith': 1})", 'the nearest is "width"'),
+        ("FEATURES = {'glas'}\ndef measure(bench): ...", 'the nearest is "glass"'),
+        ("def measure(", "SyntaxError"),
+    ],
+)
+def test_a_broken_case_is_an_error_that_names_its_file(own_case, code, cause):
+    (own_case / "case.py").write_text(code)
+    with pytest.raises(CaseError, match=f"case.py.*{cause}"):
+        check(own_case, hardware=Hardware("reference"))
+
+
+def test_installed_packages_are_not_searched_for_cases(own_case):
+    (own_case.parent / ".venv" / "unittest").mkdir(parents=True)
+    (own_case.parent / ".venv" / "unittest" / "case.py").write_text("raise SystemExit")
+    assert [case.name for case in find_cases(own_case.parent)] == ["grey-ball"]
+
+
+def test_the_docs_list_every_shipped_case():
+    assert [case.name for case in shipped_cases() if f"`{case.name}`" not in DOCS] == []

@@ -1,0 +1,115 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from twinlens.cli.main import main
+from twinlens.harness import render
+
+ROOM = Path(__file__).parent / "scenes" / "room.toml"
+CAMERA = "[camera]\nposition = [0, 0, 4]\nlook_at = [0, 0, 0]\n"
+
+
+def test_render_writes_what_the_python_function_returns(twinlens, tmp_path):
+    run = twinlens(
+        "render", ROOM, "-o", "a.npy", "--spp=3", "--seed=5", "--set=camera.focus=3", "--json"
+    )
+    assert (run.returncode, json.loads(run.stdout)["spp"]) == (0, 3)
+    changes = {"render.spp": 3, "render.seed": 5, "camera.focus": 3}
+    written = np.load(tmp_path / "a.npy")
+    assert (written.shape, written.dtype) == ((16, 24, 3), np.float32)
+    assert np.array_equal(written, render(ROOM, changes=changes).picture)
+
+
+def test_check_prints_one_line_a_case(capsys):
+    assert main(["check", "index-squared", str(ROOM)]) == 0
+    header, case, scene, _, summary = capsys.readouterr().out.splitlines()
+    assert header.split()[:5] == ["case", "measured", "expected", "tolerance", "time"]
+    assert case.split()[:2] == ["pass", "index-squared"]
+    assert "3,072 paths from 384 pixels" in scene
+    assert summary.startswith("PASS: 2 pass")
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict", "code"),
+    [
+        ([1, 1], "pass", 0),
+        ([2, 2], "fail", 1),
+        ([0.5, 1.5], "inconclusive", 3),
+        ("[1, 1e999 * 0]", "fail", 1),
+    ],
+)
+def test_each_verdict_has_its_exit_code(values, verdict, code, tmp_path, capsys):
+    body = f"def measure(bench):\n    yield estimate('x', {values}, 1)"
+    (tmp_path / "case.py").write_text(f"from twinlens.cases import estimate\n{body}")
+    assert main(["check", str(tmp_path), "--json"]) == code
+    assert json.loads(capsys.readouterr().out, parse_constant=pytest.fail)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["check", "blur-wdith"], 'the nearest case is "blur-width"'),
+        (["check", "."], "holds no case"),
+        (["check", "gone.toml"], "gone.toml: No such file"),
+        (["check", "bad.toml"], "bad.toml: camera.fov: should be a finite number"),
+        (["check", "cut.toml"], "cut.toml: "),
+        (["check", "good.toml", "--tracer", "reference"], "comparing the two tracers"),
+        (["check", "good.toml", "-D", "a=1"], "change a TOML scene with --set"),
+        (["check", "good.toml", "--device", "abacus"], 'no OpenCL device fits "abacus"'),
+        (["check", "--set", "render.spp=1"], "change scene files"),
+        (["check", "--alpha", "2"], "2 is not a number between 0 and 1"),
+        (["render", "good.toml", "-o", "a.jpg"], "a.jpg: a picture's name ends in"),
+        (["render", "good.toml", "-o", "good.toml/a.png"], "not a folder"),
+        (["render", "good.toml"], "required: -o"),
+        ([], "required: COMMAND"),
+    ],
+)
+def test_bad_input_gives_one_line_and_exit_2(arguments, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("good.toml").write_text(CAMERA)
+    Path("bad.toml").write_text(CAMERA + "fov = nan")
+    Path("cut.toml").write_text(CAMERA + "[[shapes]]\nkind = 'mesh'\nfile = 'cut.obj'")
+    Path("cut.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2")
+    assert main([*arguments, "--json"]) == 2
+    printed = capsys.readouterr()
+    (line,) = printed.err.splitlines()
+    assert cause in line
+    assert json.loads(printed.out)["verdict"] == "error"
+
+
+def test_devices_lists_one_that_works(capsys):
+    assert main(["devices", "--json"]) == 0
+    assert None in [device["fault"] for device in json.loads(capsys.readouterr().out)["devices"]]
+
+
+# The loader looks for drivers in these two folders, and importing pyopencl sets the second.
+HIDE_DRIVERS = "import os, pyopencl; os.environ.update(OCL_ICD_VENDORS='.', PYOPENCL_HOME='.')"
+
+
+def test_with_no_device_one_package_is_named(twinlens):
+    run = twinlens("check", "index-squared", first=HIDE_DRIVERS)
+    (line,) = run.stderr.splitlines()
+    assert run.returncode == 2
+    assert "no OpenCL device; install" in line
+
+
+def test_the_reference_needs_no_device(twinlens):
+    run = twinlens("check", "index-squared", "--tracer=reference", first=HIDE_DRIVERS)
+    assert run.returncode == 0
+
+
+def test_with_no_linker_the_package_that_has_one_is_named(twinlens, device, tmp_path):
+    if "Portable" not in device.device.driver:
+        pytest.skip("only PoCL runs the system's linker")
+    (tmp_path / "ld").write_text("#!/bin/sh\necho 'ld: cannot find -lgcc' >&2\nexit 1\n")
+    (tmp_path / "ld").chmod(0o755)
+    places = dict.fromkeys(
+        ("PATH", "COMPILER_PATH", "XDG_CACHE_HOME", "POCL_CACHE_DIR"), str(tmp_path)
+    )
+    run = twinlens("check", "index-squared", env=os.environ | places)
+    (line,) = run.stderr.splitlines()
+    assert run.returncode == 2
+    assert "install build-essential" in line

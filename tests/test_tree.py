@@ -1,0 +1,71 @@
+"""Both trees find what testing every triangle finds."""
+
+import numpy as np
+import pytest
+import trimesh
+
+from twinlens.reference.film import prepare, quietly
+from twinlens.scene.primitives import Kind
+
+RAYS = 2**11
+INTERSECT = """
+    const Ray ray = make_ray(vector3(in(0), in(1), in(2)), vector3(in(3), in(4), in(5)), INFINITY);
+    out(0) = intersect(world, &ray, false).distance;
+"""
+
+
+@pytest.fixture
+def world_of(make_world, tmp_path):
+    def build(corners):
+        faces = np.arange(3 * len(corners)).reshape(-1, 3)
+        trimesh.Trimesh(corners.reshape(-1, 3), faces, process=False).export(tmp_path / "mesh.ply")
+        return make_world(shapes=[{"kind": "mesh", "file": tmp_path / "mesh.ply"}])
+
+    return build
+
+
+def soup(rng, count):
+    sizes = 10 ** rng.uniform(-1.5, 0, (count, 1, 1))
+    return rng.uniform(-1, 1, (count, 1, 3)) + sizes * rng.normal(size=(count, 3, 3))
+
+
+MESHES = {
+    **{f"{count} triangles": lambda rng, n=count: soup(rng, n) for count in (1, 7, 8, 9, 65, 1000)},
+    "one triangle 500 times": lambda rng: np.repeat([np.eye(3)], 500, axis=0),
+    "flat": lambda rng: soup(rng, 300) * [1, 0, 1],
+    "half with no area": lambda rng: np.vstack([soup(rng, 50), soup(rng, 50)[:, [0, 1, 1]]]),
+}
+
+
+@pytest.mark.parametrize("name", MESHES)
+@quietly
+def test_trees_find_the_nearest_triangle(name, world_of, run_in_kernel):
+    rng = np.random.default_rng(seed=1)
+    world = world_of(MESHES[name](rng))
+    geometry, triangles = prepare(world), np.flatnonzero(world.primitives.kind == Kind.TRIANGLE)
+    origin = rng.uniform(-2, 2, (RAYS, 3))
+    aim = world.primitives.points[rng.choice(triangles, RAYS)].mean(axis=1)
+    direction = aim - origin + 0.05 * rng.normal(size=(RAYS, 3))
+    direction[:96] = np.tile(np.vstack([np.eye(3), -np.eye(3)]), (16, 1))
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+
+    right = geometry.distance_to(Kind.TRIANGLE, triangles[:, None], origin, direction).min(axis=0)
+    assert np.isfinite(right).sum() > 50
+    assert np.array_equal(
+        geometry.intersect(origin, direction, np.full(RAYS, np.inf)).distance, right
+    )
+    rays = np.hstack([origin, direction]).T.astype(np.float32)
+    # A grazing ray magnifies float32's rounding, here by at most a thousand.
+    assert run_in_kernel(INTERSECT, rays, 1, world)[0] == pytest.approx(right, abs=1e-3)
+
+
+def test_no_ray_slips_between_the_triangles_of_a_closed_mesh(world_of, run_in_kernel):
+    world = world_of(trimesh.creation.icosphere(3).triangles)
+    corners = world.primitives.points[1:]
+    aims = np.vstack(
+        [corners.reshape(-1, 3), ((corners + np.roll(corners, 1, 1)) / 2).reshape(-1, 3)]
+    )
+    origin = np.random.default_rng(seed=1).uniform(-0.3, 0.3, aims.shape)
+    direction = (aims - origin) / np.linalg.norm(aims - origin, axis=1, keepdims=True)
+    rays = np.hstack([origin, direction]).T.astype(np.float32)
+    assert np.isfinite(run_in_kernel(INTERSECT, rays, 1, world)).all()
