@@ -30,7 +30,7 @@ ROUNDS = ((6, 1.0), (48, 1.0), (384, 2.0), (3072, 2.0))
 COPIES_AT_ONCE = 2**15
 
 STAGES = ("camera ray", "hit", "light sample", "scatter", "roulette")
-CAMERA_RAY, HIT, LIGHT_SAMPLE, SCATTER, ROULETTE, AGREES = range(len(STAGES) + 1)
+CAMERA_RAY, AGREES = 0, len(STAGES)
 
 
 @dataclass
@@ -139,9 +139,9 @@ class Replay:
             before, claimed = self.log[many.row[rows] - 1], redone.event[rows] >> EVENT_BITS
             redone[rows] = redo_step(self.geometry, before, claimed, u[:, rows], shaker)
         grouped = redone[np.arange(len(many)).reshape(len(steps), copies)]
-        stage, decided_alike = first_disagreement(self.log[steps.row], grouped, self.faint)
         depth = self.depth[steps.row]
-        stage[(stage == ROULETTE) & (depth < self.geometry.world.settings.roulette_after)] = SCATTER
+        gambles = depth >= self.geometry.world.settings.roulette_after
+        stage, decided_alike = first_disagreement(self.log[steps.row], grouped, gambles, self.faint)
         stage[(stage != AGREES) & (depth == 0)] = CAMERA_RAY
         return stage, decided_alike
 
@@ -198,8 +198,12 @@ def hit_or_tie(geometry: Geometry, paths: Paths, claimed: IntArray, shaker: Shak
     return first
 
 
-def first_disagreement(device: Paths, copies: Paths, faint: float) -> tuple[IntArray, BoolArray]:
+def first_disagreement(
+    device: Paths, copies: Paths, gambles: BoolArray, faint: float
+) -> tuple[IntArray, BoolArray]:
     """Hold states, shape (n,), against their redone copies, shape (n, k).
+
+    Where `gambles`, roulette has had its share in the throughput.
 
     Returns:
         The index in STAGES of the first to disagree, or AGREES; and whether any copy made all the
@@ -222,12 +226,13 @@ def first_disagreement(device: Paths, copies: Paths, faint: float) -> tuple[IntA
         & within("bounces", same_way)
     )
     faintest_normal = float(np.finfo(np.float32).tiny)
+    weighs_alike = ended | ~same_fate.any(axis=1) | within("throughput", same_fate, faintest_normal)
     agreements = [
         np.ones(len(device), dtype=bool),
         same_hit.any(axis=1) & (ended | within("origin", same_hit)),
         within("radiance", same_hit, floor=faint),
-        same_way.any(axis=1) & (ended | goes_on_alike),
-        same_fate.any(axis=1) & (ended | within("throughput", same_fate, floor=faintest_normal)),
+        same_way.any(axis=1) & (ended | goes_on_alike) & (gambles | weighs_alike),
+        same_fate.any(axis=1) & weighs_alike,
         np.zeros(len(device), dtype=bool),
     ]
     return np.argmin(agreements, axis=0), (differing == 0).any(axis=1)

@@ -33,7 +33,7 @@ def fold(x: FloatArray, size: int) -> FloatArray:
     and leaves the picture's mean as it was.
     """
     frames = np.floor(x / size + 0.5)
-    return np.where(frames % 2 == 0, x - frames * size, frames * size - x)
+    return np.asarray((x - frames * size) * (1 - 2 * (frames % 2)))
 
 
 def picture_point(view: View, pixel: IntArray, u: FloatArray) -> FloatArray:
