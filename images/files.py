@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,12 @@ class ImageError(Exception):
     """A picture file cannot be written. The message is one line that names file and cause."""
 
 
-def check_writable(path: Path) -> None:
-    """Refuse now what `write_image` would refuse after a long render."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise ImageError(f"{path}: a picture's name ends in one of {', '.join(SUFFIXES)}")
+def check_writable(
+    path: Path, suffixes: Collection[str] = SUFFIXES, what: str = "a picture"
+) -> None:
+    """Refuse now what could not be written after a long render."""
+    if path.suffix.lower() not in suffixes:
+        raise ImageError(f"{path}: {what}'s name ends in one of {', '.join(suffixes)}")
     if path.is_dir():
         raise ImageError(f"{path}: is a folder")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
@@ -31,11 +35,18 @@ def write_image(path: str | Path, picture: Picture) -> None:
     """Write .exr or .pfm (float32), .npy (as it is) or .png (sRGB), whole or not at all."""
     path = Path(path)
     check_writable(path)
+    with whole_file(path) as draft:
+        _write(draft, picture)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A path to write to, with the suffix in lower case. It becomes `path` if all goes well."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".twinlens-") as folder:
             draft = Path(folder, f"draft{path.suffix.lower()}")
-            _write(draft, picture)
+            yield draft
             draft.replace(path)
     except OSError as error:
         raise ImageError(f"{path}: {error.strerror or error}") from None

@@ -61,6 +61,21 @@ class Spectral(ABC):
     def place(self, records: Records) -> tuple[IntArray, FloatArray]:
         """Each ray's entry, and the share of the next entry in it."""
 
+    @property
+    def is_pure(self) -> bool:
+        """Whether each ray has a single wavelength."""
+        return True
+
+    @abstractmethod
+    def nanometres(self, records: Records) -> FloatArray:
+        """Each ray's wavelength, if it has a single one."""
+
+    def rgb_palette(self, tally: FloatArray) -> FloatArray:
+        """The palette in linear sRGB, for a file of this tally."""
+        if self.is_pure:
+            return cie.balanced_rgb(self.palette, tally)
+        return cie.rgb_from_xyz(self.palette)
+
     def look_up(self, values: FloatArray, records: Records) -> FloatArray:
         """Each ray's value, shape (n, m), from one an entry, shape (k, m)."""
         entry, share = self.place(records)
@@ -128,8 +143,11 @@ class Spectra(Spectral):
     @property
     def wavelength(self) -> float | None:
         """The wavelength [nm] of all rays, if they have just one."""
-        is_line = len(self.tables) == len(self.tables[0]) == 1
-        return float(self.tables[0][0, 0]) if is_line else None
+        return float(self.tables[0][0, 0]) if self.is_pure and len(self.tables) == 1 else None
+
+    @property
+    def is_pure(self) -> bool:
+        return all(len(table) == 1 for table in self.tables)
 
     @property
     def kind(self) -> str:
@@ -140,6 +158,9 @@ class Spectra(Spectral):
     @cached_property
     def palette(self) -> FloatArray:
         return np.array([*map(cie.xyz_of_spectrum, self.tables), np.zeros(3)])
+
+    def nanometres(self, records: Records) -> FloatArray:
+        return np.array([table[0, 0] for table in self.tables])[self.place(records)[0]]
 
     def numbers(self, records: Records) -> FloatArray:
         if self.column is None:

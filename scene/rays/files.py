@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import FloatArray, IntArray, Rows
 from ..errors import SceneError
 from . import cie
-from .colours import FluxUnit, Records, Spectral, Tristimulus
+from .colours import FluxUnit, Records, Spectra, Spectral, Tristimulus, Wavelengths
 from .formats import read_layout
 from .layout import LENGTH_UNITS, Layout
 from .scan import Sums, scan, squared_length
@@ -102,6 +102,30 @@ class RayFile:
         return None if self.xyz is None else float(self.xyz[1])
 
     @property
+    def power(self) -> FloatArray:
+        """Of all rays, shape (3,).
+
+        Tristimulus values are summed first, which keeps the luminance of the rays' own sum, and
+        its hue too if they are within the gamut.
+        """
+        if isinstance(self.layout.colour, Spectral):
+            return self._scale * self.sums.tally @ self._rgb_palette
+        return np.full(3, self.flux) if self.xyz is None else cie.rgb_from_xyz(self.xyz)
+
+    @cached_property
+    def wavelength_range(self) -> tuple[float, float] | None:
+        """Of the rays' wavelengths, or of the spectral tables [nm]."""
+        colour = self.layout.colour
+        if isinstance(colour, Wavelengths):
+            parts = map(colour.nanometres, self.layout.chunks())
+            ends = np.array([(part.min(), part.max()) for part in parts])
+        elif isinstance(colour, Spectra):
+            ends = np.array([table[[0, -1], 0] for table in colour.tables])
+        else:
+            return None
+        return float(ends.min()), float(ends.max())
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What a user may not expect of the file, in a line each."""
         return (*self.layout.notes, *self._doubts())
@@ -124,7 +148,7 @@ class RayFile:
     @cached_property
     def _rgb_palette(self) -> FloatArray:
         assert isinstance(self.layout.colour, Spectral)
-        return cie.balanced_rgb(self.layout.colour.palette, self.sums.tally)
+        return self.layout.colour.rgb_palette(self.sums.tally)
 
 
 def read_rays(path: Path, length_unit: str | None = None) -> RayFile:

@@ -17,7 +17,7 @@ from .headings import (
     read_heading,
 )
 from .layout import LENGTH_UNITS, Layout
-from .text import Text, cells, complain, is_filler, length_unit_named
+from .text import Text, cells, complain, count_numbers, is_filler, length_unit_named
 
 NPY_MAGIC = b"\x93NUMPY"
 WIDTHS = (7, 8)
@@ -93,6 +93,8 @@ def _heading_fault(heading: list[Column]) -> str:
 
 def _check_width(number: int, line: str, heading: list[Column]) -> None:
     row = cells(line)
+    if not count_numbers(row):
+        raise complain(number, line, "is not a row of numbers (units go in the heading, as x_mm)")
     if any(row[len(heading) :]) or any(column.label for column in heading[len(row) :]):
         raise complain(number, line, f"has {len(row)} values under a heading of {len(heading)}")
 

@@ -17,10 +17,10 @@ from .layout import LENGTH_UNITS
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 HEAD_LINES = 1000  # The rays start within these.
 DELIMITERS = (";", None, "\t", ",")  # None is white space. The last may be a decimal mark instead.
-COMMENTS = "#!"
 
 _BLANK = ' \t\n,;"\x1a'  # All that a spreadsheet leaves of an empty row.
 _DECIMAL_COMMA = re.compile(r"\b0,\d|,\d\d?(?!\d)|,\d{4}")  # One that cannot be grouping thousands.
+_ERROR_CELL = re.compile(r'#[A-Z#/0!?]+"?[,;\t] *"?[-+.\d#]|#[A-Z/0]+[!?]|#N/A')  # As in #DIV/0!
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _LENGTH_SPELLINGS = {
     "m": "met(er|re)s?",
@@ -61,7 +61,9 @@ def cells(line: str) -> list[str]:
 
 
 def is_filler(line: str) -> bool:
-    return line.lstrip(_BLANK)[:1] in COMMENTS
+    """Whether a line is empty or a comment."""
+    rest = line.lstrip(_BLANK)
+    return rest[:1] in "#!" and not _ERROR_CELL.match(rest)
 
 
 def complain(number: int, line: str, fault: str) -> SceneError:
@@ -132,12 +134,18 @@ class Text:
                     continue
                 if end and line.strip().lower() == end:
                     return
-                yield line.translate(_SWAP_MARKS) if swap else line
+                values = _without_comment(line) if "#" in line else line
+                yield values.translate(_SWAP_MARKS) if swap else values
 
         with self._open() as file:
             try:
                 table: FloatArray = np.loadtxt(
-                    lines(file), delimiter=delimiter, converters=converters, quotechar='"', ndmin=2
+                    lines(file),
+                    comments=None,
+                    delimiter=delimiter,
+                    converters=converters,
+                    quotechar='"',
+                    ndmin=2,
                 )
             except ValueError as error:  # loadtxt stops at the line that it cannot read.
                 raise complain(number, line, _fault(error, swap)) from None
@@ -145,10 +153,10 @@ class Text:
 
 
 def _without_comment(line: str) -> str:
-    return "" if is_filler(line) else re.sub(r"(^|\s)#.*", "", line)
+    return "" if is_filler(line) else re.sub(r"\s#\s.*", "", line)
 
 
-def _numbers_in(row: list[str]) -> int:
+def count_numbers(row: list[str]) -> int:
     return sum(as_number(cell) is not None for cell in row)
 
 
@@ -159,7 +167,7 @@ def _delimiter(line: str) -> str | None:
 
     def merit(delimiter: str | None) -> tuple[int, int]:
         row = split(line, delimiter)
-        numbers = _numbers_in([cell for cell in row if not cell.endswith(",")])
+        numbers = count_numbers([cell for cell in row if not cell.endswith(",")])
         return numbers, numbers - len(row)
 
     return max(DELIMITERS, key=merit)
@@ -167,7 +175,7 @@ def _delimiter(line: str) -> str | None:
 
 def _is_row(line: str) -> bool:
     row = [cell for cell in cells(line) if cell]
-    numbers = _numbers_in(row)
+    numbers = count_numbers(row)
     return numbers >= 7 or numbers == len(row) >= 2 or numbers > max(len(row) - numbers, 2)
 
 
