@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := images scene reference gpu compare cases harness cli
+FOLDERS := images scene methods reference gpu compare cases reports harness cli
 
 .PHONY: check test lint bench
 

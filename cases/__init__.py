@@ -1,6 +1,6 @@
 """Cases: what a case's own code needs, and how one is found and judged."""
 
-from ..compare import Measurement, estimate
+from ..compare import Measurement, estimate, estimate_ratio
 from .bench import Bench
 from .catalogue import Case, CaseError, find_cases, shipped_cases
 from .judging import CaseResult, judge_case, judge_scene
@@ -12,6 +12,7 @@ __all__ = [
     "CaseResult",
     "Measurement",
     "estimate",
+    "estimate_ratio",
     "find_cases",
     "judge_case",
     "judge_scene",

@@ -1,28 +1,23 @@
 """What a case's code renders with."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..compare import Measurement
+from ..methods import Schedule, Tracer
 from ..scene import Scene, load_scene
 from ..scene.arrays import FloatArray
 from ..scene.documents import Changes
+from ..scene.flights import PhotonMap
 from ..scene.world import World, resolve
 from .catalogue import find_cases
 from .placement import place
 
 SEEDS = 32  # Pictures behind each noisy measurement.
-
-
-class Tracer(Protocol):
-    def render(
-        self, world: World, seeds: Sequence[int], progress: Callable[[int], object] = ...
-    ) -> Iterator[FloatArray]: ...
 
 
 @dataclass
@@ -37,6 +32,7 @@ class Usage:
 class Bench:
     folder: Path
     tracer: Tracer
+    scratch: Path  # An empty folder for files that the case makes. It lasts until the verdict.
     seed: int = 0
     usage: Usage = field(default_factory=Usage)
     placement: Callable[[Scene], Scene] = lambda scene: scene
@@ -47,11 +43,26 @@ class Bench:
 
     def picture(self, scene: Scene) -> FloatArray:
         """One picture, shape (height, width, 3). Every call uses the same random numbers."""
-        return next(self._pictures(scene, 1))
+        return self._render(self._plan(scene, is_new=True), self._seed(scene, 0))
 
-    def sample(self, scene: Scene, statistic: Callable[[FloatArray], ArrayLike]) -> FloatArray:
-        """A statistic of the picture under each of SEEDS seeds, shape (SEEDS, ...)."""
-        return np.array([statistic(picture) for picture in self._pictures(scene, SEEDS)])
+    def sample(
+        self, scene: Scene | Callable[[int], Scene], statistic: Callable[[FloatArray], ArrayLike]
+    ) -> FloatArray:
+        """A statistic of the picture under each of SEEDS seeds, shape (SEEDS, ...).
+
+        A scene that is random itself comes from a function of a whole number that seeds it.
+        """
+        values = []
+        for index in range(SEEDS):
+            if index == 0 or not isinstance(scene, Scene):
+                one = scene if isinstance(scene, Scene) else scene(self.seed * SEEDS + index)
+                schedule = self._plan(one, is_new=index == 0)
+            values.append(statistic(self._render(schedule, self._seed(one, index))))
+        return np.array(values)
+
+    def photon_maps(self, scene: Scene) -> tuple[PhotonMap, ...]:
+        """Those of the first pass of `picture(scene)`. No later pass has a larger radius."""
+        return self._plan(scene, is_new=False).flights(self._seed(scene, 0), 0)[-1].maps
 
     def borrow(
         self, name: str, scale: float = 1.0, shift: ArrayLike = 0.0
@@ -62,10 +73,16 @@ class Bench:
         for measurement in case.measure(bench):
             yield replace(measurement, name=f"{case.name}, {measurement.name}")
 
-    def _pictures(self, scene: Scene, count: int) -> Iterator[FloatArray]:
+    def _seed(self, scene: Scene, index: int) -> int:
+        return ((self.seed << 32) + scene.render.seed + index) % 2**64
+
+    def _plan(self, scene: Scene, is_new: bool) -> Schedule:
         world = resolve(self.placement(scene))
-        seeds = [((self.seed << 32) + scene.render.seed + i) % 2**64 for i in range(count)]
-        self.usage.worlds.append((world, seeds[0]))
-        for picture in self.tracer.render(world, seeds):
-            self.usage.broken_values += int(np.count_nonzero(~np.isfinite(picture)))
-            yield picture
+        if is_new:
+            self.usage.worlds.append((world, self._seed(scene, 0)))
+        return Schedule(self.tracer.load(world))
+
+    def _render(self, schedule: Schedule, seed: int) -> FloatArray:
+        picture = schedule.picture(seed)
+        self.usage.broken_values += int(np.count_nonzero(~np.isfinite(picture)))
+        return picture

@@ -20,8 +20,8 @@ FEATURES = frozenset(
     {"thin_lens", "orthographic", "filters"}
     | {"quad", "disc", "box", "prism", "mesh", "inward_normals"}
     | {"mirror", "glass"}
-    | {"area_lamp", "point_lamp", "sun"}
-    | {"max_bounces", "twinlens"}
+    | {"area_lamp", "point_lamp", "sun", "ray_file"}
+    | {"max_bounces", "light_tracing", "twinlens"}
 )
 
 

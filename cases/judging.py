@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..compare import (
     Finding,
@@ -28,7 +30,7 @@ SCENE_PATHS = 2**18  # Compared as twins in a scene that is checked by itself.
 class CaseResult:
     name: str
     findings: tuple[Finding, ...]
-    twins: tuple[TwinResult, ...]  # One for each scene rendered.
+    twins: tuple[TwinResult, ...]  # One for each flight of each scene rendered.
     seconds: float
 
     @property
@@ -46,22 +48,27 @@ def judge_case(
 ) -> CaseResult:
     """Hold the device to the case's right values and to its twin; without one, the reference."""
     began = time.perf_counter()
-    bench, file = Bench(case.folder, device or reference, seed), case.folder / CASE_FILE
+    with TemporaryDirectory(prefix="twinlens-", ignore_cleanup_errors=True) as scratch:
+        bench = Bench(case.folder, device or reference, Path(scratch), seed)
+        measurements = _measure(case, bench)
+        worlds, twins = bench.usage.worlds, []
+        for world, first_seed in worlds:
+            count = max((paths or CASE_PATHS) // len(worlds), FEWEST_PATHS)
+            twins += compare_twins(device, reference, world, first_seed, count) if device else []
+    each = replace(strictness, alpha=strictness.alpha / len(measurements))
+    findings = tuple(judge(measurement, each) for measurement in measurements)
+    return CaseResult(case.name, findings, tuple(twins), time.perf_counter() - began)
+
+
+def _measure(case: Case, bench: Bench) -> list[Measurement]:
+    file = case.folder / CASE_FILE
     with blaming(file):
         measurements = list(case.measure(bench))
     if not measurements or not all(isinstance(one, Measurement) for one in measurements):
         raise CaseError(f"{file}: measure() must yield one Measurement or more, and nothing else")
     if broken := bench.usage.broken_values:
         measurements.insert(0, Measurement("NaN or infinite values", broken, 0))
-
-    each = replace(strictness, alpha=strictness.alpha / len(measurements))
-    findings = tuple(judge(measurement, each) for measurement in measurements)
-    twins = []
-    for world, first_seed in bench.usage.worlds:
-        count = max((paths or CASE_PATHS) // len(bench.usage.worlds), FEWEST_PATHS)
-        if device:
-            twins.append(compare_twins(device, reference, world, first_seed, count))
-    return CaseResult(case.name, findings, tuple(twins), time.perf_counter() - began)
+    return measurements
 
 
 def judge_scene(
@@ -74,5 +81,5 @@ def judge_scene(
 ) -> CaseResult:
     """A scene has no right values of its own, so it is judged as a twin alone."""
     began = time.perf_counter()
-    twin = compare_twins(device, reference, world, seed, paths or SCENE_PATHS)
-    return CaseResult(name, (), (twin,), time.perf_counter() - began)
+    twins = compare_twins(device, reference, world, seed, paths or SCENE_PATHS)
+    return CaseResult(name, (), tuple(twins), time.perf_counter() - began)

@@ -72,7 +72,19 @@ def build_parser() -> Parser:
     add("scene", metavar="SCENE", help="a .toml scene, or a Mitsuba 3 .xml scene")
     add("-o", "--output", required=True, metavar="IMAGE", help=".exr, .pfm, .npy or .png")
     add("--spp", type=COUNT, metavar="N", help="samples a pixel (default: the scene's)")
+    add("--layers", action="store_true", help="add an EXR layer for each kind of path")
     _add_tracing_options(render)
+
+    add = command("rays", "describe a ray file, plot its beam, or convert it").add_argument
+    add("file", metavar="FILE", help="TM-25, Zemax, LightTools, Speos, or a table")
+    add("--plot", metavar="IMAGE", help="draw the beam")
+    add("-o", "--output", metavar="FILE", help="convert to .tm25ray or .csv")
+    add(
+        "--length-unit",
+        type=str.lower,
+        metavar="UNIT",
+        help="m, mm, inch, ...; default: the file's",
+    )
 
     command("devices", "list the OpenCL devices, and whether each works")
     return parser

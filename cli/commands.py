@@ -63,6 +63,7 @@ def render(options: Namespace) -> Outcome:
         options.output,
         changes=changes,
         defines=dict(options.defines),
+        layers=options.layers,
         hardware=_hardware(options),
         progress=True,
     )
@@ -72,7 +73,16 @@ def render(options: Namespace) -> Outcome:
     size = f"{width} x {height} x {result.spp} samples"
     _say(options, f"{options.output}: {size} in {result.seconds:.2f} s on {result.rendered_by}")
     facts = {name: value for name, value in vars(result).items() if name != "picture"}
+    facts["layers"] = list(result.layers)
     return {"output": options.output, "width": width, "height": height, **facts}
+
+
+def rays(options: Namespace) -> Outcome:
+    description = harness.rays(
+        options.file, length_unit=options.length_unit, plot=options.plot, output=options.output
+    )
+    _say(options, "\n".join(description.lines()))
+    return asdict(description)
 
 
 def devices(options: Namespace) -> Outcome:
@@ -88,5 +98,6 @@ def devices(options: Namespace) -> Outcome:
 COMMANDS: dict[str, Callable[[Namespace], Outcome]] = {
     "check": check,
     "render": render,
+    "rays": rays,
     "devices": devices,
 }

@@ -30,9 +30,11 @@ def case_lines(result: CaseResult, verbose: bool) -> Iterator[str]:
         numbers = _numbers(shown.measured, shown.expected, shown.tolerance)
         yield _row(word, result.name, numbers, time, shown.name + _twin_count(result.twins))
     else:
-        (twin,) = result.twins
+        twin = max(result.twins, key=lambda one: (len(one.faults), one.paths))
         numbers = _numbers(twin.bias, 0, twin.bias_tolerance)
-        yield _row(word, result.name, numbers, time, f"twin bias; {_twin_details(twin)}")
+        yield _row(
+            word, result.name, numbers, time, f"twin bias; {_twin_details(twin, result.twins)}"
+        )
 
     details = [_finding(f) for f in result.findings if verbose or f.verdict != Verdict.PASS]
     faults = [
@@ -57,14 +59,17 @@ def _finding(finding: Finding) -> str:
     return _row("", "  " + WORDS[finding.verdict], numbers, "", finding.name + advice)
 
 
-def _twin_count(twins: tuple[TwinResult, ...]) -> str:
+def _twin_count(twins: tuple[TwinResult, ...], which: str = "") -> str:
     paths, parted = sum(twin.paths for twin in twins), sum(twin.parted for twin in twins)
-    return f"; {parted:,} of {paths:,} parted" if twins else ""
+    return f"; {parted:,} of {paths:,}{which} parted" if twins else ""
 
 
-def _twin_details(twin: TwinResult) -> str:
+def _twin_details(twin: TwinResult, twins: tuple[TwinResult, ...]) -> str:
+    others = tuple(one for one in twins if one is not twin)
+    spread = f" from {twin.pixels:,} pixels" if twin.kind == "camera" else ""
     return (
-        f"{twin.paths:,} paths from {twin.pixels:,} pixels, "
+        f"{twin.paths:,} {twin.kind} paths{spread}, "
         f"{twin.parted:,} parted ({twin.parted / twin.paths:.4%}), "
         f"error {twin.median_error:.1e} at the median and {twin.p99_error:.1e} at p99"
+        + _twin_count(others, " more")
     )

@@ -1,6 +1,15 @@
 """Judging results: a measurement against its right value, and one tracer against its twin."""
 
-from .measurements import Finding, Measurement, Strictness, Verdict, estimate, judge, worst
+from .measurements import (
+    Finding,
+    Measurement,
+    Strictness,
+    Verdict,
+    estimate,
+    estimate_ratio,
+    judge,
+    worst,
+)
 from .twin import TwinResult, compare_twins
 
 __all__ = [
@@ -11,6 +20,7 @@ __all__ = [
     "Verdict",
     "compare_twins",
     "estimate",
+    "estimate_ratio",
     "judge",
     "worst",
 ]

@@ -47,6 +47,13 @@ def estimate(name: str, values: ArrayLike, expected: float, bias: float = 0.0) -
     return Measurement(name, float(sample.mean()), expected, bias, standard_error, sample.size)
 
 
+def estimate_ratio(
+    name: str, values: ArrayLike, others: ArrayLike, bias: float = 0.0
+) -> Measurement:
+    """The ratio of two means that should be equal. Their values pair up seed by seed."""
+    return estimate(name, 1 + np.subtract(values, others) / np.mean(np.asarray(others)), 1, bias)
+
+
 @dataclass(frozen=True)
 class Strictness:
     alpha: float = 0.001  # The chance of a false alarm.

@@ -1,6 +1,6 @@
 """The float32 OpenCL tracer: its host code, and its kernel. Start at kernels/path.cl."""
 
 from .devices import DeviceError
-from .film import DeviceTracer
+from .tracer import DeviceTracer
 
 __all__ = ["DeviceError", "DeviceTracer"]

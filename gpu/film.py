@@ -1,132 +1,89 @@
-"""From launches to pictures and to single paths."""
+"""From launches to pictures."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import pyopencl as cl
 
-from ..scene.arrays import FloatArray, IntArray
-from ..scene.records import PathIds, PathResults, Paths
+from ..methods import Layers, Progress
+from ..scene.arrays import IntArray
+from ..scene.flights import Flight, Layer, Photons, splat_layers
+from ..scene.slots import PathKind
 from ..scene.world import World
 from . import layout
-from .devices import choose_device
-from .layout import Table, table
-from .program import Program
-from .source import kernel_source
-from .tables import pack
+from .launcher import Launcher
+from .layout import SPLAT_LIMBS, SPLAT_POINT, SPLAT_WORDS, Table, table
+from .program import Outputs
 
 SAMPLES_PER_TASK = 64  # The most that float32 ever sums. The host adds those sums in float64.
-LAUNCH_SECONDS = 0.2  # Far below any driver's watchdog.
-FIRST_BATCH, LARGEST_BATCH = 2**8, 2**20  # [tasks]
 
 
-class DeviceTracer:
-    name = "gpu"
+class DeviceExposure:
+    """Camera paths are summed in order on the host, and splats exactly on the device."""
 
-    def __init__(
-        self,
-        device: str | None = None,
-        lanes: int | None = None,
-        threads: int | None = None,
-        batch: int | None = None,
-        source: str | None = None,
-    ) -> None:
-        """Build the kernel. No bit of a picture depends on `threads` or `batch`.
+    def __init__(self, launcher: Launcher, world: World) -> None:
+        self.launcher, self.world, self.view = launcher, world, world.view
+        self.layers: Layers = defaultdict(lambda: np.zeros((3, self.view.pixels)))
+        self.splat_layers: list[Layer] = []
+        self.film = launcher.program.upload(np.zeros(0, np.uint32))
 
-        Args:
-            device: See `choose_device`.
-            lanes: 1, 8 or 16. By default what suits the device.
-            threads: The most cores of a CPU to use. By default all.
-            batch: Tasks in a launch. By default as many as take LAUNCH_SECONDS.
-            source: OpenCL C to build in place of `kernel_source()`.
-        """
-        self.device = choose_device(device)
-        self.lanes, self.batch = lanes or self.device.lanes, batch
-        self.program = Program(self.device, source or kernel_source(), self.lanes, threads)
+    def film_for(self, flight: Flight) -> cl.Buffer:
+        """The buffer for splats, which is empty until a flight can make any."""
+        may_splat = flight.kind in (PathKind.LIGHT, PathKind.RAY)
+        if may_splat and not self.splat_layers:
+            self.splat_layers = splat_layers(self.world)
+            words = len(self.splat_layers) * self.view.pixels * SPLAT_WORDS
+            self.film = self.launcher.program.upload(np.zeros(words, np.uint32))
+        return self.film
 
-    def load(self, world: World) -> "DeviceWorld":
-        return DeviceWorld(self, world, [self.program.upload(rows) for rows in pack(world)])
+    def look(self, flight: Flight, pixels: IntArray, progress: Progress) -> None:
+        for tasks, (results, _, _) in self._fly(flight, pixels, progress):
+            pixel = tasks["pixel"].astype(np.int64)
+            values = {Layer.CAMERA: results["radiance"], Layer.PHOTON: results["extra"]}
+            for layer in flight.camera_layers:
+                for channel in range(3):  # One by one and in order, however they were batched.
+                    sums = values[layer][:, channel].astype(np.float64)
+                    np.add.at(self.layers[layer][channel], pixel, sums)
 
-    def render(
-        self, world: World, seeds: Sequence[int], progress: Callable[[int], object] = int
-    ) -> Iterator[FloatArray]:
-        """One picture for each seed, shape (height, width, 3). `progress` is told paths done."""
-        loaded, view = self.load(world), world.view
-        pixels = np.arange(view.width * view.height)
-        for seed in seeds:
-            means = loaded.pixel_means(seed, pixels, world.settings.spp, progress)
-            yield means.reshape(view.height, view.width, 3)
+    def shine(self, flight: Flight, numbers: IntArray, progress: Progress) -> Photons:
+        stored = []
+        for tasks, (results, spots, _) in self._fly(flight, numbers, progress):
+            red, green, blue = results["radiance"][: len(spots)].T
+            rows = np.flatnonzero(red + green + blue != 0)
+            results, spots = results.take(rows), spots.take(rows)
+            vectors = spots["position"], spots["normal"], results["radiance"]
+            position, normal, power = (column.astype(np.float64) for column in vectors)
+            number, steps = tasks["pixel"][rows].astype(np.int64), results["steps"].astype(np.int64)
+            stored.append(Photons(number, position, normal, power, steps - 1))
+        return Photons.concatenate(stored)
 
+    def develop(self) -> Layers:
+        words = np.empty((len(self.splat_layers), self.view.pixels, SPLAT_WORDS), np.uint32)
+        self.launcher.program.download(self.film, words)
+        for layer, pixels in zip(self.splat_layers, words, strict=True):
+            total = self.layers[layer] = np.where(pixels[:, -1], np.nan, np.zeros((3, 1)))
+            for limb in range(SPLAT_LIMBS):
+                total += pixels[:, limb:-1:SPLAT_LIMBS].T * 2.0 ** (32 * limb - SPLAT_POINT)
+        return dict(self.layers)
 
-class DeviceWorld:
-    """A world whose tables are on the device."""
+    def _fly(
+        self, flight: Flight, pixels: IntArray, progress: Progress
+    ) -> Iterator[tuple[Table, Outputs]]:
+        """One task for each pixel and block of samples, block after block."""
+        blocks = flight.samples[::SAMPLES_PER_TASK]
 
-    def __init__(self, tracer: DeviceTracer, world: World, buffers: list[cl.Buffer]) -> None:
-        self.tracer, self.world, self.buffers = tracer, world, buffers
-        self.batch_paths = FIRST_BATCH * SAMPLES_PER_TASK
-
-    def pixel_means(
-        self, seed: int, pixels: IntArray, spp: int, progress: Callable[[int], object] = int
-    ) -> FloatArray:
-        """The mean of each pixel's first `spp` paths, shape (n, 3)."""
-        total = np.zeros((3, len(pixels)))
-        count = len(pixels) * -(-spp // SAMPLES_PER_TASK)
-        for batch in self._batches(count, min(spp, SAMPLES_PER_TASK)):
-            block, place = np.divmod(np.arange(batch.start, batch.stop), len(pixels))
-            first = block * SAMPLES_PER_TASK
-            samples = np.minimum(spp - first, SAMPLES_PER_TASK)
-            tasks = table(
+        def make_tasks(some: slice) -> Table:
+            block, place = np.divmod(np.arange(some.start, some.stop), len(pixels))
+            first = blocks.start + block * SAMPLES_PER_TASK
+            samples = np.minimum(flight.samples.stop - first, SAMPLES_PER_TASK)
+            return table(
                 layout.TASK, len(place), pixel=pixels[place], first_sample=first, samples=samples
             )
-            sums = self._launch(seed, tasks)[0]["radiance"]
-            for channel in range(3):  # One by one and in order, however they were batched.
-                np.add.at(total[channel], place, sums[:, channel].astype(np.float64))
-            progress(int(samples.sum()))
-        return np.ascontiguousarray(total.T) / spp
 
-    def trace(self, seed: int, ids: PathIds) -> PathResults:
-        """Each path's own result."""
-        return self.log(seed, ids, np.zeros(len(ids), dtype=np.int64))[0]
-
-    def log(self, seed: int, ids: PathIds, states: IntArray) -> tuple[PathResults, Paths]:
-        """Each path's own result and its first `states` states, path after path.
-
-        A path of k steps has k + 1 states: one as it starts, and one after each step.
-        """
-        launches = []
-        for batch in self._batches(len(ids), 1):
-            tasks = table(
-                layout.TASK,
-                batch.stop - batch.start,
-                pixel=ids.pixel[batch],
-                first_sample=ids.sample[batch],
-                samples=1,
-                first_state=np.cumsum(states[batch]) - states[batch],
-                states=states[batch],
-            )
-            launches.append(self._launch(seed, tasks))
-        results, log = (np.concatenate(tables) for tables in zip(*launches, strict=True))
-        return PathResults(**_widen(results)), Paths(**_widen(log))
-
-    def _launch(self, seed: int, tasks: Table) -> tuple[Table, Table]:
-        return self.tracer.program.launch(self.buffers, seed, tasks)
-
-    def _batches(self, count: int, paths_per_task: int) -> Iterator[slice]:
-        """Cut tasks into launches, each sized by how long the one before took."""
-        start = 0
-        while start < count:
-            size = self.tracer.batch or min(-(-self.batch_paths // paths_per_task), LARGEST_BATCH)
-            began = time.perf_counter()
-            yield slice(start, min(start + size, count))
-            if start + size <= count:
-                growth = min(LAUNCH_SECONDS / (time.perf_counter() - began), 8)
-                self.batch_paths = max(int(size * growth), 64) * paths_per_task
-            start += size
-
-
-def _widen(rows: Table) -> dict[str, Any]:
-    """A table's columns, with floats and signed integers at 64 bits."""
-    wide = {"f": np.float64, "i": np.int64, "u": np.uint32}
-    return {name: rows[name].astype(wide[rows[name].dtype.kind]) for name in rows.dtype.names or ()}
+        count, each = len(pixels) * len(blocks), min(len(flight.samples), SAMPLES_PER_TASK)
+        for tasks, outputs in self.launcher.fly(
+            flight, self.film_for(flight), count, each, make_tasks
+        ):
+            yield tasks, outputs
+            progress(int(tasks["samples"].sum()))

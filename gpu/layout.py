@@ -10,6 +10,14 @@ import numpy as np
 
 STACK_SIZE = 256  # Tree nodes that one ray can have waiting.
 
+# Splats are summed as whole numbers of five words, in units of 2^-80. A pixel is one cache line.
+SPLAT_LIMBS, SPLAT_POINT, SPLAT_WORDS = 5, 80, 16
+
+PHOTON_COLUMNS = 8  # Position, normal, bounces, and the number that a pick goes by.
+
+# Modulo 64 these are 11 and 37, so the four pairs of cells round a point never overlap.
+CELL_STRIDE_Y, CELL_STRIDE_Z = 0x9E3779CB, 0x85EBCA65
+
 FLOAT, INT, UINT = np.float32, np.int32, np.uint32
 VECTOR = (FLOAT, (3,))
 C_NAMES = {"f": "float", "i": "int", "u": "uint"}
@@ -24,9 +32,10 @@ def _struct(name: str, /, **fields: Any) -> np.dtype[np.void]:
 
 SETTINGS = _struct(
     "Settings",
-    max_bounces=INT,
+    bounds=(FLOAT, (2, 3)),
     roulette_after=INT,
     lamp_count=INT,
+    emitter_count=INT,
     sphere_count=INT,
     quad_count=INT,
     wall_count=INT,  # The first quads are walls: no shadow ray can cross them.
@@ -41,6 +50,8 @@ VIEW = _struct(
     height=INT,
     filter_kind=INT,
     filter_size=FLOAT,
+    filter_reach=FLOAT,
+    filter_taps=INT,  # Pixels along one axis whose filters can reach a point.
     sample_border=INT,
     position=VECTOR,
     right=VECTOR,
@@ -76,7 +87,7 @@ SIDE = _struct(
     transmittance=VECTOR,
     ior=FLOAT,
     emission=VECTOR,
-    unused=FLOAT,
+    by_photons=INT,
 )
 LAMP = _struct(
     "Lamp",
@@ -112,9 +123,42 @@ LEAF = _struct(  # For each corner, eight x, eight y and eight z.
     "Leaf", corners=(FLOAT, (3, 24)), primitive=(INT, (8,))
 )
 
-LAUNCH = _struct("Launch", seed=(UINT, (2,)), task_count=INT, tasks_per_item=INT, logging=INT)
+ORDERS = _struct(  # The plain fields of a `Flight`.
+    "Orders",
+    seed=(UINT, (2,)),
+    kind=UINT,
+    count=FLOAT,
+    max_bounces=INT,
+    stores=INT,
+    weight=FLOAT,
+    aim_count=INT,
+    map_count=INT,
+    photon_rows=INT,
+)
+AIM = _struct("Aim", sphere=SURFACE, chance=FLOAT, chance_before=FLOAT, unused=(FLOAT, (2,)))
+FILE_RAY = _struct(
+    "FileRay",
+    origin=VECTOR,
+    gap=FLOAT,
+    direction=VECTOR,
+    second_gap=FLOAT,
+    power=VECTOR,
+    unused=FLOAT,
+)
+MAP = _struct(
+    "Map",
+    radius=FLOAT,
+    cells_per_metre=FLOAT,
+    first_cell=INT,
+    cell_mask=UINT,
+    serves_first=INT,
+    serves_later=INT,
+)
+
+LAUNCH = _struct("Launch", task_count=INT, tasks_per_item=INT, logging=INT)
 TASK = _struct("Task", pixel=UINT, first_sample=UINT, samples=UINT, first_state=INT, states=INT)
-RESULT = _struct("Result", radiance=VECTOR, event_hash=UINT, steps=INT)
+RESULT = _struct("Result", radiance=VECTOR, extra=VECTOR, event_hash=UINT, steps=INT)
+SPOT = _struct("Spot", position=VECTOR, normal=VECTOR)
 STATE = _struct(  # The fields of `Paths`.
     "State",
     origin=VECTOR,
@@ -122,8 +166,11 @@ STATE = _struct(  # The fields of `Paths`.
     reach=FLOAT,
     throughput=VECTOR,
     pdf_solid_angle=FLOAT,
-    index_ratio=FLOAT,
+    roulette_scale=FLOAT,
     radiance=VECTOR,
+    extra=VECTOR,
+    landing=(FLOAT, (2,)),
+    crossing=(FLOAT, (2,)),
     bounces=INT,
     event=INT,
 )

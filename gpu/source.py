@@ -2,33 +2,39 @@
 
 from importlib.resources import files
 
-from ..scene import cameras, records, slots, world
+from ..scene import cameras, flights, records, slots, view, world
 from ..scene.primitives import Kind
 from . import layout
 
 KERNEL_FILES = (
     "lanes",
     "vectors",
+    "world",
     "streams",
     "sampling",
-    "world",
     "camera",
     "shapes",
     "tree",
     "geometry",
     "materials",
     "lights",
+    "walk",
+    "photons",
     "path",
+    "emission",
+    "splats",
+    "light_path",
     "film",
 )
 ENUMS = (
     ("PATH", slots.PathKind),
     ("SLOT", slots.CameraSlot),
+    ("SLOT", slots.EmissionSlot),
     ("SLOT", slots.BounceSlot),
     ("EVENT", records.Event),
     ("KIND", Kind),
-    ("CAMERA", world.CameraKind),
-    ("FILTER", world.FilterKind),
+    ("CAMERA", view.CameraKind),
+    ("FILTER", view.FilterKind),
     ("MATERIAL", world.MaterialKind),
 )
 CONSTANTS = (
@@ -36,18 +42,23 @@ CONSTANTS = (
     (records, ("EVENT_BITS", "HASH_PRIME")),
     (cameras, ("GAUSSIAN_REACH",)),
     (world, ("SKY_PRIMITIVE", "MAX_SURVIVAL", "FAINTEST", "TOUCHING")),
-    (layout, ("STACK_SIZE",)),
+    (flights, ("PICK_PRIME", "MAX_BEND", "FLATNESS")),
+    (layout, ("STACK_SIZE", "SPLAT_LIMBS", "SPLAT_POINT", "SPLAT_WORDS")),
+    (layout, ("CELL_STRIDE_Y", "CELL_STRIDE_Z")),
 )
+
+
+def _literal(value: float) -> str:
+    if isinstance(value, float):
+        return f"{value!r}f"
+    return f"{value}u" if value >= 2**31 else f"{value}"
 
 
 def kernel_source() -> str:
     """OpenCL C 1.2 for any lane width. The build defines LANES."""
     values = {name: getattr(module, name) for module, names in CONSTANTS for name in names}
     values |= {f"{prefix}_{one.name}": one.value for prefix, enum in ENUMS for one in enum}
-    parts = [
-        f"#define {name} {value!r}{'f' if isinstance(value, float) else ''}"
-        for name, value in values.items()
-    ]
+    parts = [f"#define {name} {_literal(value)}" for name, value in values.items()]
     parts.append(layout.declarations())
     for name in KERNEL_FILES:
         text = files(__package__).joinpath("kernels", f"{name}.cl").read_text(encoding="utf-8")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..scene.arrays import BoolArray, FloatArray, IntArray
 from ..scene.primitives import FLAT_KINDS, Kind, Primitives
+from ..scene.view import CameraKind
 from ..scene.world import TOUCHING, World
 from . import layout
 from .layout import Table, table
@@ -25,9 +26,10 @@ def pack(world: World) -> list[Table]:
     settings = table(
         layout.SETTINGS,
         1,
-        max_bounces=world.settings.max_bounces,
+        bounds=world.bounds,
         roulette_after=min(world.settings.roulette_after, world.settings.max_bounces + 1),
         lamp_count=len(world.lamps),
+        emitter_count=np.count_nonzero(world.emit_chance),
         sphere_count=len(spheres),
         quad_count=len(quads),
         wall_count=is_wall.sum(),
@@ -35,13 +37,14 @@ def pack(world: World) -> list[Table]:
         box_count=len(world.boxes),
         node_count=len(nodes),
     )
-    rows = _primitives(world)
+    rows, view, reach = _primitives(world), world.view, world.view.filter_reach
+    lamps = _lamps(world, rows, world.chance, rows["density"][world.lamps])
     return [
         settings,
-        table(layout.VIEW, 1, **vars(world.view)),
+        table(layout.VIEW, 1, **vars(view), filter_reach=reach, filter_taps=np.ceil(2 * reach)),
         rows,
         table(layout.SIDE, len(world.sides), **vars(world.sides)),
-        _lamps(world, rows),
+        np.concatenate([lamps, _emitters(world, rows)]),
         _spheres(rows, spheres),
         _flats(world, np.concatenate([quads[is_wall], quads[~is_wall], discs])),
         _boxes(world),
@@ -57,13 +60,19 @@ def _level(flats: Primitives) -> FloatArray:
 def _are_walls(world: World, quads: Primitives) -> BoolArray:
     """Which quads have the whole world on one side, so that no shadow ray can cross them.
 
-    Under a sun or sky there are none. Anything but a lamp may poke through as far as rounding does.
+    Shadow rays end at lamps, or in the light tracer at the camera, and under a sun or sky they
+    leave the world. Anything else may poke through as far as rounding does.
     """
-    lamps = world.primitives[world.lamps]
-    if np.isin(lamps.kind, (Kind.SKY, Kind.SUN)).any() or not (len(lamps) and len(quads)):
+    lamps, view = world.primitives[world.lamps], world.view
+    ends = lamps.bounds()
+    if world.settings.method == "light":
+        is_flat = view.kind == CameraKind.ORTHOGRAPHIC
+        size = view.pitch * (max(view.width, view.height) / 2 + view.filter_reach)
+        reach = (size if is_flat else view.lens_radius) * (abs(view.right) + abs(view.up))
+        ends = np.array([view.position - reach, view.position + reach])
+    elif np.isin(lamps.kind, (Kind.SKY, Kind.SUN)).any():
         return np.zeros(len(quads), dtype=bool)
-    corners = [product(*np.transpose(some.bounds())) for some in (lamps, world.primitives)]
-    points = np.array([*corners[0], *corners[1]]).T
+    points = np.array([*product(*ends.T), *product(*world.primitives.bounds().T)]).T
     heights = quads.normal @ points - _level(quads)[:, None]
     slack = TOUCHING * abs(quads.normal) @ abs(points) * np.repeat([0, 1], 8)
     return np.asarray((heights >= -slack).all(axis=1) | (heights <= slack).all(axis=1))
@@ -100,14 +109,14 @@ def _poles(primitives: Primitives) -> FloatArray:
     return poles
 
 
-def _lamps(world: World, rows: Table) -> Table:
-    index = world.lamps
-    lamps, chance = world.primitives[index], world.chance[index]
+def _lamps(world: World, rows: Table, chances: FloatArray, density: FloatArray) -> Table:
+    index = np.flatnonzero(chances)
+    lamps, chance = world.primitives[index], chances[index]
     return table(
         layout.LAMP,
         len(index),
         chance_before=np.cumsum(chance) - chance,
-        density=rows["density"][index],
+        density=density,
         anchor=lamps.anchor,
         u=lamps.u,
         v=lamps.v,
@@ -116,6 +125,15 @@ def _lamps(world: World, rows: Table) -> Table:
         emission=world.sides.emission[world.front_side[index]],
         kind=lamps.kind,
     )
+
+
+def _emitters(world: World, rows: Table) -> Table:
+    """Lamps as light paths start from them: by area on any surface, and evenly from the sky."""
+    index = np.flatnonzero(world.emit_chance)
+    lamps = world.primitives[index]
+    is_delta = np.isin(lamps.kind, (Kind.POINT, Kind.SUN))
+    size = np.select([lamps.kind == Kind.SKY, is_delta], [4 * np.pi, 1.0], lamps.area)
+    return _lamps(world, rows, world.emit_chance, world.emit_chance[index] / size)
 
 
 def _spheres(rows: Table, index: IntArray) -> Table:

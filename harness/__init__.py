@@ -7,6 +7,7 @@ from ..images import ImageError, write_image
 from ..scene import Scene, SceneError, change, load_scene
 from .checking import Report, check
 from .hardware import DeviceInfo, Hardware, devices
+from .rays import RayDescription, rays
 from .rendering import Rendering, render
 
 # What bad usage, bad input or a missing device raises. Each has a message of one line.
@@ -17,6 +18,7 @@ __all__ = [
     "CaseResult",
     "DeviceInfo",
     "Hardware",
+    "RayDescription",
     "Rendering",
     "Report",
     "Scene",
@@ -26,6 +28,7 @@ __all__ = [
     "check",
     "devices",
     "load_scene",
+    "rays",
     "render",
     "write_image",
 ]

@@ -8,18 +8,21 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..images import check_writable, write_image
-from ..images.files import Picture
+from ..images import write_image
+from ..images.files import Picture, check_picture_path
+from ..methods import Schedule, combine
 from ..scene import Scene, SceneError, change, load_scene
 from ..scene.documents import Changes
-from ..scene.primitives import Kind
-from ..scene.world import MaterialKind, World, resolve
+from ..scene.flights import Layer
+from ..scene.world import World, resolve
 from .hardware import Hardware, describe
+from .notes import missing_light
 
 
 @dataclass(frozen=True)
 class Rendering:
     picture: Picture  # (height, width, 3): float32 from the device, float64 from the reference.
+    layers: dict[str, Picture]  # If asked for: the picture by kind of path.
     rendered_by: str
     spp: int
     seed: int
@@ -45,6 +48,7 @@ def render(
     *,
     changes: Changes | None = None,
     defines: Mapping[str, str] | None = None,
+    layers: bool = False,
     hardware: Hardware = Hardware(),
     progress: bool = False,
 ) -> Rendering:
@@ -55,35 +59,34 @@ def render(
         output: A path that ends in .exr, .pfm, .npy or .png.
         changes: New values by dotted key, such as {"render.spp": 512}.
         defines: Values for the $parameters of an XML scene.
+        layers: Whether to keep each kind of path apart too. Only .exr can hold them.
         hardware: Which tracer runs, and on what.
         progress: Whether to draw a bar on stderr, if that is a terminal.
     """
     if output is not None:
-        check_writable(Path(output))
+        check_picture_path(Path(output), layers)
     world = load_world(scene, changes, defines)
     device, settings = hardware.device_tracer(), world.settings
-    paths = world.view.width * world.view.height * settings.spp
 
     began = time.perf_counter()
+    schedule = Schedule((device or hardware.reference_tracer()).load(world))
     hidden = None if progress else True
-    with tqdm(total=paths, unit=" paths", unit_scale=True, leave=False, disable=hidden) as bar:
-        tracer = device or hardware.reference_tracer()
-        (means,) = tracer.render(world, [settings.seed], bar.update)
+    with tqdm(
+        total=schedule.paths, unit=" paths", unit_scale=True, leave=False, disable=hidden
+    ) as bar:
+        parts = schedule.render(settings.seed, bar.update)
     seconds = time.perf_counter() - began
 
-    picture = means.astype(np.float32) if device else means
+    precision: type[np.floating] = np.float32 if device else np.float64
+    picture, by_name = combine(parts).astype(precision), {}
+    if layers:
+        names = [layer for layer in Layer if layer != Layer.LIGHT or layer in parts]
+        by_name = {
+            str(name): parts.get(name, np.zeros_like(picture)).astype(precision) for name in names
+        }
     if output is not None:
-        write_image(output, picture)
-    return Rendering(picture, describe(device), settings.spp, settings.seed, seconds, _notes(world))
-
-
-def _notes(world: World) -> tuple[str, ...]:
-    has_delta_lamp = np.isin(world.primitives.kind[world.lamps], (Kind.POINT, Kind.SUN)).any()
-    if (
-        has_delta_lamp
-        and np.isin(world.sides.kind, (MaterialKind.MIRROR, MaterialKind.GLASS)).any()
-    ):
-        return (
-            "path tracing misses the light of point lamps and suns that mirrors or glass pass on",
-        )
-    return ()
+        write_image(output, picture, by_name)
+    notes = tuple(missing_light(world))
+    return Rendering(
+        picture, by_name, describe(device), settings.spp, settings.seed, seconds, notes
+    )

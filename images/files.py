@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,12 +31,23 @@ def check_writable(
         raise ImageError(f"{path}: {folder} is not a folder that can be written to")
 
 
-def write_image(path: str | Path, picture: Picture) -> None:
-    """Write .exr or .pfm (float32), .npy (as it is) or .png (sRGB), whole or not at all."""
-    path = Path(path)
+def check_picture_path(path: Path, has_layers: bool) -> None:
+    if has_layers:
+        check_writable(path, (".exr",), "a layered picture")
     check_writable(path)
+
+
+def write_image(
+    path: str | Path, picture: Picture, layers: Mapping[str, Picture] | None = None
+) -> None:
+    """Write .exr or .pfm (float32), .npy (as it is) or .png (sRGB), whole or not at all.
+
+    An .exr file also takes `layers`, as the channels name.R, name.G and name.B.
+    """
+    path = Path(path)
+    check_picture_path(path, bool(layers))
     with whole_file(path) as draft:
-        _write(draft, picture)
+        _write(draft, picture, layers or {})
 
 
 @contextmanager
@@ -58,7 +69,7 @@ def srgb_from_linear(picture: Picture) -> Picture:
     return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
-def _write(path: Path, picture: Picture) -> None:
+def _write(path: Path, picture: Picture, layers: Mapping[str, Picture]) -> None:
     if path.suffix == ".npy":
         np.save(path, picture)
         return
@@ -69,6 +80,9 @@ def _write(path: Path, picture: Picture) -> None:
         image = OpenImageIO.ImageBuf(np.round(255 * srgb_from_linear(picture)).astype(np.uint8))
         image.specmod().attribute("oiio:ColorSpace", "sRGB")
     else:
-        image = OpenImageIO.ImageBuf(np.ascontiguousarray(picture, dtype=np.float32))
+        image = OpenImageIO.ImageBuf(np.dstack([picture, *layers.values()]).astype(np.float32, "C"))
+        prefixes = ["", *(f"{name}." for name in layers)]
+        image.specmod().channelnames = tuple(prefix + c for prefix in prefixes for c in "RGB")
+        image.specmod().alpha_channel = -1
     if not image.write(str(path)):
         raise OSError(image.geterror())

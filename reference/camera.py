@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..scene.arrays import FloatArray, IntArray
-from ..scene.records import Event, Paths
 from ..scene.slots import CameraSlot
-from ..scene.world import CameraKind, FilterKind, View
+from ..scene.view import CameraKind, FilterKind, View
 from .sampling import Pair, sample_disc, sample_gaussian, sample_tent
 from .vectors import dot, normalize, scale
 
@@ -68,8 +67,10 @@ def orthographic_ray(view: View, point: FloatArray) -> Pair:
     return view.position + point, np.broadcast_to(view.forward, point.shape)
 
 
-def start_paths(view: View, pixel: IntArray, u: FloatArray) -> Paths:
-    """One path for each pixel given. Its ray runs from the near plane to the far plane."""
+def camera_ray(
+    view: View, pixel: IntArray, u: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Origin, direction and reach of a ray for each pixel, from the near plane to the far one."""
     point = picture_point(view, pixel, u)
     match view.kind:
         case CameraKind.PINHOLE:
@@ -79,16 +80,6 @@ def start_paths(view: View, pixel: IntArray, u: FloatArray) -> Paths:
         case CameraKind.ORTHOGRAPHIC:
             origin, direction = orthographic_ray(view, point)
 
-    n = len(pixel)
     cos_axis = dot(direction, view.forward)
-    return Paths(
-        origin=origin + scale(direction, view.near / cos_axis),
-        direction=direction.copy(),
-        reach=(view.far - view.near) / cos_axis,
-        throughput=np.ones((n, 3)),
-        pdf_solid_angle=np.full(n, np.inf),
-        index_ratio=np.ones(n),
-        radiance=np.zeros((n, 3)),
-        bounces=np.zeros(n, dtype=np.int64),
-        event=np.full(n, Event.SURVIVED.value),
-    )
+    origin = origin + scale(direction, view.near / cos_axis)
+    return origin, direction.copy(), (view.far - view.near) / cos_axis

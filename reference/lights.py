@@ -27,9 +27,9 @@ def is_ball(lamps: Primitives) -> BoolArray:
     return lamps.radius > 0
 
 
-def cap_height(balls: Primitives, origin: FloatArray) -> FloatArray:
+def cap_height(centre: FloatArray, radius: FloatArray, origin: FloatArray) -> FloatArray:
     """1 - cos of the half angle that a ball fills, as sin^2 / (1 + cos). NaN from inside."""
-    sin_squared = (balls.radius / length(balls.anchor - origin)) ** 2
+    sin_squared = (radius / length(centre - origin)) ** 2
     return np.asarray(sin_squared / (1 + np.sqrt(1 - sin_squared)))
 
 
@@ -43,7 +43,7 @@ def lamp_pdf(
     """
     return np.select(
         [lamps.kind == Kind.SKY, is_ball(lamps)],
-        [1 / (4 * np.pi), 1 / (2 * np.pi * cap_height(lamps, origin))],
+        [1 / (4 * np.pi), 1 / (2 * np.pi * cap_height(lamps.anchor, lamps.radius, origin))],
         distance**2 / (cos_lamp * lamps.area),
     )
 
@@ -62,7 +62,7 @@ def point_on_ball(
     """Where a uniform direction within a ball's cone first meets it, half a chord early."""
     to_centre = balls.anchor - origin
     distance = length(to_centre)
-    local = sample_cone(u, v, cap_height(balls, origin))
+    local = sample_cone(u, v, cap_height(balls.anchor, balls.radius, origin))
     aside_squared = distance**2 * (local[:, 0] ** 2 + local[:, 1] ** 2)
     half_chord = np.sqrt(np.maximum(balls.radius**2 - aside_squared, 0))
     direction = world_from_local(normalize(to_centre), local)
@@ -101,11 +101,6 @@ def sample_sky(u: FloatArray, v: FloatArray) -> LampSamples:
     return LampSamples(sample_cone(u, v, 2.0), np.full(len(u), np.inf), sphere, 1 / sphere)
 
 
-def pick_lamp(world: World, u: FloatArray) -> IntArray:
-    """Lay the chances end to end along [0, 1), and take the primitive on which u falls."""
-    return world.lamps[np.searchsorted(np.cumsum(world.chance[world.lamps]), u, side="right")]
-
-
 def sample_lamp(
     world: World, primitive: IntArray, origin: FloatArray, uniforms: FloatArray, lift: Lift
 ) -> LampSamples:
@@ -116,7 +111,7 @@ def sample_lamp(
     for kind in np.unique(kinds):
         rows = np.flatnonzero(kinds == kind)
         lamps = world.primitives[primitive[rows]]
-        u, v = uniforms[BounceSlot.LAMP_RADIUS, rows], uniforms[BounceSlot.LAMP_ANGLE, rows]
+        u, v = uniforms[BounceSlot.TARGET_RADIUS, rows], uniforms[BounceSlot.TARGET_ANGLE, rows]
         match kind:
             case Kind.POINT:
                 samples[rows] = sample_point(lamps, origin[rows])

@@ -71,9 +71,7 @@ def scatter_glass(
 ) -> Scatters:
     """Reflect with Fresnel's share as the probability, which then cancels, or else refract.
 
-    Refraction divides the direction's part along the surface by ior, in both of its dimensions. So
-    a beam's projected solid angle is ior^2 times smaller beyond the surface. The same power in a
-    smaller angle is more radiance, and what arrives here from there is divided by ior^2.
+    By Snell's law, refraction divides the direction's part along the surface by ior.
     """
     cos_in = -dot(direction, normal)
     reflected_share, cos_out = fresnel(cos_in, sides.ior)
@@ -83,7 +81,7 @@ def scatter_glass(
     through = transmitted[:, None]
     return Scatters(
         direction=np.where(through, refracted, reflect(direction, normal)),
-        weight=np.where(through, scale(sides.transmittance, sides.ior**-2), sides.reflectance),
+        weight=np.where(through, sides.transmittance, sides.reflectance),
         pdf_solid_angle=np.full(len(normal), np.inf),
         transmitted=transmitted,
     )

@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from ..scene.arrays import FloatArray
+from ..scene.arrays import FloatArray, IntArray
 from ..scene.cameras import GAUSSIAN_REACH
 from .vectors import vector
 
 Pair = tuple[FloatArray, FloatArray]
+
+
+def pick(chances: FloatArray, u: FloatArray) -> IntArray:
+    """Lay the chances end to end along [0, 1), and take the one on which u falls."""
+    possible = np.flatnonzero(chances)
+    return possible[np.searchsorted(np.cumsum(chances[possible]), u, side="right")]
 
 
 def polar(radius: FloatArray, turns: FloatArray) -> Pair:

@@ -35,12 +35,12 @@ def uniform(word: WordArray) -> FloatArray:
     return np.asarray((word >> (32 - UNIFORM_BITS)) * 2.0**-UNIFORM_BITS)
 
 
-def stage_uniforms(seed: int, ids: PathIds, stage: int | IntArray) -> FloatArray:
-    """The numbers of one stage: 0 is the camera's and 1 + k is bounce k's.
+def stage_uniforms(seed: int, kind: PathKind, ids: PathIds, stage: int | IntArray) -> FloatArray:
+    """The numbers of one stage: 0 is the start of a path, and 1 + k is bounce k's.
 
     Returns:
         Uniform variates, shape (SLOTS_PER_STAGE, n), to be indexed by slot.
     """
     blocks = SLOTS_PER_STAGE // SLOTS_PER_BLOCK
-    counters = [(ids.pixel, ids.sample, stage * blocks + b, PathKind.CAMERA) for b in range(blocks)]
+    counters = [(ids.pixel, ids.sample, stage * blocks + b, kind.value) for b in range(blocks)]
     return uniform(np.concatenate([philox(counter, seed) for counter in counters]))

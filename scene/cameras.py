@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from .values import Direction, Flag, NonNegative, Positive, Reach, Table, Vector, are_parallel
 
 MAX_PIXELS = 2**27
+MAX_FILTER_REACH = 64  # [pixels]
 DEFAULT_FOV = 40.0  # [degrees]
 MM = 1e-3  # [m]
 GAUSSIAN_REACH = 4.0  # The Gaussian filter ends this many standard deviations out.
@@ -20,12 +21,12 @@ class BoxFilter(Table):
 
 class TentFilter(Table):
     kind: Literal["tent"] = "tent"
-    radius: Positive = 1.0  # [pixels]
+    radius: Positive = Field(default=1.0, le=MAX_FILTER_REACH)  # [pixels]
 
 
 class GaussianFilter(Table):
     kind: Literal["gaussian"] = "gaussian"
-    stddev: Positive = 0.5  # [pixels]
+    stddev: Positive = Field(default=0.5, le=MAX_FILTER_REACH / GAUSSIAN_REACH)  # [pixels]
 
 
 Filter = Annotated[BoxFilter | TentFilter | GaussianFilter, Field(discriminator="kind")]

@@ -65,7 +65,7 @@ def _tidy(node: Any, folder: Path, key: str = "") -> Any:
     if key == "transform" and isinstance(node, dict):
         node = [node]
     match node:
-        case str() if key in ("kind", "method"):
+        case str() if key in ("kind", "method", "length_unit"):
             return node.lower()
         case str() if key == "file":
             return folder.absolute() / PureWindowsPath(node).as_posix()

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .values import Color, Direction, Table, Vector
+from .values import Color, Direction, File, NonNegative, Number, Table, Vector
 
 
 class Point(Table):
@@ -24,4 +24,14 @@ class Sky(Table):
     radiance: Color = (1.0, 1.0, 1.0)  # [W/(m^2 sr)]
 
 
-Light = Annotated[Point | Sun | Sky, Field(discriminator="kind")]
+class RayLight(Table):
+    kind: Literal["ray_file"] = "ray_file"
+    file: File
+    position: Vector = (0.0, 0.0, 0.0)  # Of the file's origin.
+    axis: Direction = (0.0, 0.0, 1.0)  # Where the file's +z points.
+    roll: Number = 0.0  # About the file's +z, before it is turned onto the axis [degrees].
+    flux: NonNegative | None = None  # In place of the file's total, in the file's unit.
+    length_unit: Literal["m", "cm", "mm", "um", "nm", "inch", "foot"] | None = None
+
+
+Light = Annotated[Point | Sun | Sky | RayLight, Field(discriminator="kind")]

@@ -1,8 +1,8 @@
 """A whole scene: typed, immutable and validated."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from .cameras import Camera, Film
 from .lights import Light
@@ -12,21 +12,18 @@ from .values import Table, nearest
 
 MAX_BOUNCES = 1024  # Every path ends here, so that every loop is bounded.
 MAX_SPP = 2**31 - 1
-
-# "auto" stands for the method that finds the most light, and there is only one.
-Method = Annotated[
-    Literal["path"], BeforeValidator(lambda name: "path" if name == "auto" else name)
-]
+MAX_PHOTONS = 2**24
 
 
 class Render(Table):
-    method: Method = "path"
+    method: Literal["auto", "path", "light"] = "auto"
     spp: int = Field(default=64, strict=True, gt=0, le=MAX_SPP)
     seed: int = Field(default=0, strict=True, ge=0, lt=2**64)
     max_bounces: int = Field(default=MAX_BOUNCES, strict=True, ge=0, le=MAX_BOUNCES)
     roulette_after: int = Field(
         default=5, strict=True, ge=1
     )  # The first scattering that it follows.
+    photons: int | None = Field(default=None, strict=True, gt=0, le=MAX_PHOTONS)  # In one pass.
 
 
 class Scene(Table):

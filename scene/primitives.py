@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import FloatArray, IntArray, Rows
-from .lights import Light, Point, Sky, Sun
+from .lights import Point, Sky, Sun
 from .meshes import read_triangles
 from .shapes import Box, Disc, Mesh, Prism, Quad, Shape, Sphere
 from .transforms import compose
@@ -58,13 +58,27 @@ class Primitives(Rows):
         flat_area = outline * np.linalg.norm(np.cross(self.u, self.v), axis=-1)
         return np.asarray(flat_area + 4 * np.pi * self.radius**2)
 
-    def bounds(self) -> tuple[FloatArray, FloatArray]:
-        """The lowest and highest corner of the box around all that have a place."""
-        corners = self.points[self.kind == Kind.TRIANGLE].reshape(-1, 3)
-        rest = self[np.isin(self.kind, (Kind.SPHERE, Kind.QUAD, Kind.DISC, Kind.POINT))]
-        reach = abs(rest.u) + abs(rest.v) + abs(rest.radius)[:, None]
-        points = np.concatenate([corners, rest.anchor - reach, rest.anchor + reach]).T.copy()
-        return points.min(axis=1), points.max(axis=1)
+    def _hull(self) -> tuple[FloatArray, FloatArray]:
+        """Balls, shapes (3, m) and (m,), whose convex hull holds all that have a place."""
+        quads = self[np.isin(self.kind, (Kind.QUAD, Kind.DISC))]
+        corners = [quads.anchor + a * quads.u + b * quads.v for a in (-1, 1) for b in (-1, 1)]
+        corners.append(self.points[self.kind == Kind.TRIANGLE].reshape(-1, 3))
+        balls = self[np.isin(self.kind, (Kind.SPHERE, Kind.POINT))]
+        centres = np.concatenate([balls.anchor, *corners, np.zeros((0, 3))]).T.copy()
+        return centres, np.pad(abs(balls.radius), (0, centres.shape[1] - len(balls)))
+
+    def bounds(self) -> FloatArray:
+        """The lowest and highest corner of a box around them, shape (2, 3). 0 around nothing."""
+        centres, radii = self._hull()
+        if not radii.size:
+            return np.zeros((2, 3))
+        return np.array([(centres - radii).min(axis=1), (centres + radii).max(axis=1)])
+
+    def bounding_sphere(self) -> tuple[FloatArray, float]:
+        centres, radii = self._hull()
+        middle = self.bounds().mean(axis=0)
+        reach = np.linalg.norm(centres - middle[:, None], axis=0) + radii
+        return middle, float(reach.max(initial=0))
 
 
 def shape_primitives(shape: Shape) -> Primitives:
@@ -81,7 +95,7 @@ def shape_primitives(shape: Shape) -> Primitives:
     return primitives
 
 
-def light_primitive(light: Light) -> Primitives:
+def light_primitive(light: Point | Sun | Sky) -> Primitives:
     match light:
         case Point():
             return _single(Kind.POINT, anchor=light.position)

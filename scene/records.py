@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntFlag
+from typing import Self
 
-from .arrays import FloatArray, IntArray, Rows, WordArray
+import numpy as np
 
-EVENT_BITS = 3
+from .arrays import BoolArray, FloatArray, IntArray, Rows, WordArray
+
+EVENT_BITS = 6
 HASH_PRIME = 16777619  # After each step, hash = (hash ^ event) * HASH_PRIME mod 2^32, as in FNV-1a.
 
 
@@ -14,20 +17,24 @@ class Event(IntFlag):
 
     SURVIVED = 1
     TRANSMITTED = 2
-    LIT = 4
+    LIT = 4  # A ray aimed at a lamp, or at the camera, arrived.
+    PHOTON = 8  # A camera path gathered one, or a light path was stored as one.
+    DIFFUSED = 16  # The path has met a matte surface, in this step or before.
+    CROSSED = 32  # The path has passed through the lens, in this step or before.
 
 
 @dataclass
 class PathIds(Rows):
-    """Names camera paths. With the seed, that is all it takes to trace one again."""
+    """Names paths of a flight, which is all it takes to trace one again."""
 
-    pixel: IntArray  # y * width + x
-    sample: IntArray
+    pixel: IntArray  # y * width + x, or the number of a light path.
+    sample: IntArray  # Or the pass.
 
 
 @dataclass
 class PathResults(Rows):
-    radiance: FloatArray  # (n, 3) [W/(m^2 sr)]
+    radiance: FloatArray  # (n, 3), as in `Paths`.
+    extra: FloatArray
     event_hash: WordArray
     steps: IntArray  # How many rays the path followed, shadow rays aside.
 
@@ -39,9 +46,38 @@ class Paths(Rows):
     origin: FloatArray  # (n, 3), in the world's centred frame [m]
     direction: FloatArray  # (n, 3), unit
     reach: FloatArray  # How far the ray goes [m].
-    throughput: FloatArray  # (n, 3): what radiance arriving along the ray is worth to the pixel.
+    throughput: FloatArray  # (n, 3): what arriving radiance is worth; a light path's power.
     pdf_solid_angle: FloatArray  # Of the direction [1/sr]; inf where nothing else could choose it.
-    index_ratio: FloatArray  # The refractive index here over that at the camera.
-    radiance: FloatArray  # (n, 3), gathered so far.
+    roulette_scale: FloatArray  # Times the throughput, this is 1 for a path that has lost nothing.
+    radiance: FloatArray  # (n, 3), gathered so far. A light path's last splat, or stored power.
+    extra: FloatArray  # (n, 3): kept apart from that, what came of photons or of a lens crossing.
+    landing: FloatArray  # (n, 2): where a light path last reached the film from a surface [pixels].
+    crossing: FloatArray  # (n, 2): where it reached the film through the lens.
     bounces: IntArray  # Steps so far.
     event: IntArray  # Of the last step.
+
+    @classmethod
+    def starting(
+        cls, origin: FloatArray, direction: FloatArray, reach: FloatArray, throughput: FloatArray
+    ) -> Self:
+        n = len(origin)
+        return cls(
+            origin=origin,
+            direction=direction,
+            reach=reach,
+            throughput=throughput,
+            pdf_solid_angle=np.full(n, np.inf),
+            roulette_scale=np.ones(n),
+            radiance=np.zeros((n, 3)),
+            extra=np.zeros((n, 3)),
+            landing=np.zeros((n, 2)),
+            crossing=np.zeros((n, 2)),
+            bounces=np.zeros(n, dtype=np.int64),
+            event=np.full(n, Event.SURVIVED.value),
+        )
+
+    def have(self, event: Event) -> BoolArray:
+        return np.asarray(self.event & event.value != 0)
+
+    def mark(self, event: Event, rows: BoolArray | IntArray) -> None:
+        self.event[rows] |= event.value

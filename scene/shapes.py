@@ -1,10 +1,9 @@
 """Shapes, as a scene file states them."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from .materials import MaterialOrName
 from .transforms import Transform, compose
@@ -12,6 +11,7 @@ from .values import (
     SMALLEST_SINE,
     Color,
     Direction,
+    File,
     Flag,
     Positive,
     Size,
@@ -87,14 +87,7 @@ class Prism(_Shape):
 
 class Mesh(_Shape):
     kind: Literal["mesh"] = "mesh"
-    file: Path
-
-    @field_validator("file")
-    @classmethod
-    def _refuse_missing(cls, file: Path) -> Path:
-        if not file.is_file():
-            raise ValueError(f"no such mesh file: {file}")
-        return file
+    file: File
 
 
 Shape = Annotated[Sphere | Quad | Disc | Box | Prism | Mesh, Field(discriminator="kind")]

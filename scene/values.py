@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -29,6 +30,12 @@ def _one_or_three(value: Any) -> Any:
     return (value,) * 3 if isinstance(value, int | float) else _three(value)
 
 
+def _existing(file: Path) -> Path:
+    if not file.is_file():
+        raise ValueError(f"no such file: {file}")
+    return file
+
+
 def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
     if not np.linalg.norm(vector) > 0:
         raise ValueError("has no length, so it gives no direction")
@@ -40,6 +47,7 @@ Positive = Annotated[float, Field(strict=True, gt=0), AfterValidator(_within_ran
 NonNegative = Annotated[float, Field(strict=True, ge=0), AfterValidator(_within_range)]
 Fraction = Annotated[float, Field(strict=True, ge=0, le=1)]
 Reach = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=True)]  # May be inf.
+File = Annotated[Path, AfterValidator(_existing)]
 Flag = Annotated[bool, Field(strict=True)]
 
 Vector = Annotated[tuple[Number, Number, Number], BeforeValidator(_three)]

@@ -2,39 +2,33 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, Rows
-from .cameras import GaussianFilter, Orthographic, TentFilter, ThinLens
 from .errors import SceneError
-from .lights import Light, Point, Sky, Sun
+from .lights import Point, RayLight, Sky, Sun
 from .materials import BLACK, Glass, Material
 from .model import Render, Scene
 from .primitives import FLAT_KINDS, Kind, Primitives, light_primitive, shape_primitives
+from .ray_sources import RaySource, place_rays
+from .records import EVENT_BITS
 from .shapes import Box
-from .slots import UNIFORM_BITS
+from .slots import exact_chances
 from .values import LARGEST_NUMBER
+from .view import View, resolve_view
 
 SKY_PRIMITIVE = 0
+MAX_PRIMITIVES = 2 ** (31 - EVENT_BITS)
+SMALL_LAMP = 0.1  # The largest angular radius of a lamp whose caustics photons carry [rad].
+CLEARANCE = 2.0**-10  # A share of a size by which a bound on it is let out, well past any rounding.
 MAX_SURVIVAL = 0.95  # Roulette ends even a path that loses nothing.
 FAINTEST = 2.0**-100  # A path ends below this throughput, before float32 underflows.
 
 # Surfaces closer together than this share of a ray's length touch. Of flat ones that touch, the
 # ray meets a lamp before anything else, and anything else before glass.
 TOUCHING = 2.0**-20
-
-
-class CameraKind(IntEnum):
-    PINHOLE = 0
-    THIN_LENS = 1
-    ORTHOGRAPHIC = 2
-
-
-class FilterKind(IntEnum):
-    BOX = 0
-    TENT = 1
-    GAUSSIAN = 2
 
 
 class MaterialKind(IntEnum):
@@ -44,25 +38,7 @@ class MaterialKind(IntEnum):
     GLASS = 3
 
 
-@dataclass(frozen=True)
-class View:
-    """Camera and film. The picture stands one unit in front of a perspective camera."""
-
-    kind: CameraKind
-    width: int
-    height: int
-    filter_kind: FilterKind
-    filter_size: float  # The tent's radius or the Gaussian's standard deviation [pixels].
-    sample_border: bool
-    position: FloatArray
-    right: FloatArray
-    up: FloatArray
-    forward: FloatArray
-    pitch: float  # The side of a pixel on the picture.
-    lens_radius: float  # [m]
-    focus: float  # [m]
-    near: float  # [m]
-    far: float  # [m]
+SPECULAR = (MaterialKind.MIRROR, MaterialKind.GLASS)
 
 
 @dataclass
@@ -74,6 +50,7 @@ class Sides(Rows):
     transmittance: FloatArray  # (n, 3)
     ior: FloatArray  # The refractive index beyond the surface over that on this side.
     emission: FloatArray  # (n, 3): radiance; a point's intensity; the sun's irradiance.
+    by_photons: BoolArray  # Whether photons carry what mirrors and glass pass on of its emission.
 
 
 @dataclass(frozen=True)
@@ -86,9 +63,20 @@ class World:
     front_side: IntArray  # For each primitive, its front's row in `sides`.
     handicap: FloatArray  # For each primitive, a factor on its distance that settles touching.
     chance: FloatArray  # For each primitive, the probability that light sampling picks it.
+    emit_chance: FloatArray  # The same, for the start of a light path.
     boxes: IntArray  # For each box, the first of its six quads.
+    ray_sources: tuple[RaySource, ...]
 
-    @property
+    @cached_property
+    def bounds(self) -> FloatArray:
+        """The corners of a box that clears every surface, shape (2, 3)."""
+        bounds = self.primitives.bounds()
+        return np.asarray(bounds + CLEARANCE * abs(bounds).max() * np.array([[-1], [1]]))
+
+    def has(self, *kinds: MaterialKind) -> bool:
+        return bool(np.isin(self.sides.kind, kinds).any())
+
+    @cached_property
     def lamps(self) -> IntArray:
         """The primitives that light sampling can pick."""
         return np.flatnonzero(self.chance)
@@ -97,8 +85,8 @@ class World:
 def resolve(scene: Scene) -> World:
     """Load a scene's meshes, apply its transforms and centre it."""
     sky = sum((np.array(one.radiance) for one in scene.lights if isinstance(one, Sky)), np.zeros(3))
-    lights: list[Light] = [Sky.model_construct(radiance=tuple(sky))]
-    lights += [light for light in scene.lights if not isinstance(light, Sky)]
+    lights: list[Point | Sun | Sky] = [Sky.model_construct(radiance=tuple(sky))]
+    lights += [light for light in scene.lights if isinstance(light, Point | Sun)]
     parts = [*map(light_primitive, lights), *map(shape_primitives, scene.shapes)]
     sides = Sides.concatenate(
         [_sides(BLACK, BLACK, _strength(light)) for light in lights]
@@ -116,15 +104,30 @@ def resolve(scene: Scene) -> World:
     primitives.points -= origin
     if not abs(primitives.points).max() + abs(primitives.radius).max() <= LARGEST_NUMBER:
         raise SceneError(f"the scene reaches beyond the limit of {LARGEST_NUMBER:g} m")
+    if len(primitives) > MAX_PRIMITIVES:
+        raise SceneError(
+            f"{len(primitives):,} triangles are beyond the limit of {MAX_PRIMITIVES:,}"
+        )
+
+    view = resolve_view(scene, origin)
+    has_caustics = np.isin(sides.kind, SPECULAR).any() and MaterialKind.MATTE in sides.kind
+    if scene.render.method == "auto" and has_caustics and scene.render.max_bounces > 1:
+        for lamp in np.unique(owner[emits]):
+            sides.by_photons[2 * lamp] = _is_small(primitives[owner == lamp], view)
+    starts_paths = emits if scene.render.method == "light" else sides.by_photons[2 * owner]
     return World(
         origin=origin,
-        view=_view(scene, origin),
+        view=view,
         settings=scene.render,
         primitives=primitives,
         sides=sides,
         front_side=2 * owner,
         handicap=1 + TOUCHING * rank * np.isin(primitives.kind, FLAT_KINDS),
         chance=_chances(primitives, owner, emits),
+        emit_chance=_chances(primitives, owner, starts_paths),
+        ray_sources=tuple(
+            place_rays(light, origin) for light in scene.lights if isinstance(light, RayLight)
+        ),
         boxes=firsts[np.array([isinstance(shape, Box) for shape in scene.shapes], dtype=bool)],
     )
 
@@ -140,22 +143,29 @@ def _middle(scene: Scene, shapes: list[Primitives]) -> FloatArray:
     return np.asarray(np.median(centres, axis=0))
 
 
-def _chances(primitives: Primitives, owner: IntArray, emits: BoolArray) -> FloatArray:
-    """Each lamp is as likely as any other, and its primitives share that by area.
+def _is_small(lamp: Primitives, view: View) -> bool:
+    """Whether scattered rays would find a lamp too seldom. Point and sun they never find.
 
-    Chances are whole multiples of a uniform's step, so that they are exactly what a uniform gives.
+    A surface of area A shows A / 4 of itself on average. It is seen from about as far as the
+    camera or the scene's middle.
     """
+    centre = lamp.anchor.mean(axis=0)
+    distance = max(np.linalg.norm(centre), np.linalg.norm(centre - view.position))
+    seen = lamp.area.sum() / 4
+    return bool(lamp.kind[0] != Kind.SKY and seen <= np.pi * (SMALL_LAMP * distance) ** 2)
+
+
+def _chances(primitives: Primitives, owner: IntArray, emits: BoolArray) -> FloatArray:
+    """Each lamp is as likely as any other, and its primitives share that by area."""
     chance = np.zeros(len(primitives))
     if emits.any():
         lamps, owner = primitives[emits], owner[emits]
         size = np.where(np.isin(lamps.kind, (Kind.SPHERE, *FLAT_KINDS)), lamps.area, 1.0)
-        running = np.cumsum(size / np.bincount(owner, size)[owner])
-        steps = np.round(running / running[-1] * 2**UNIFORM_BITS)
-        chance[emits] = np.diff(steps, prepend=0) / 2**UNIFORM_BITS
+        chance[emits] = exact_chances(size / np.bincount(owner, size)[owner])
     return chance
 
 
-def _strength(light: Light) -> tuple[float, float, float]:
+def _strength(light: Point | Sun | Sky) -> tuple[float, float, float]:
     match light:
         case Point():
             return light.intensity
@@ -175,45 +185,10 @@ def _sides(front: Material, back: Material, emission: tuple[float, float, float]
             np.array([front.transmittance] * 2),
             np.array([front.ior, 1 / front.ior]),
             emitted,
+            np.zeros(2, dtype=bool),
         )
     kinds = [MaterialKind[one.kind.upper() if any(one.color) else "BLACK"] for one in (front, back)]
     colors = np.array([front.color, back.color])
-    return Sides(np.array(kinds), colors, np.zeros((2, 3)), np.ones(2), emitted)
-
-
-def _view(scene: Scene, origin: FloatArray) -> View:
-    camera, film = scene.camera, scene.film
-    forward = np.subtract(camera.look_at, camera.position)
-    forward /= np.linalg.norm(forward)
-    right = np.cross(forward, camera.up)
-    right /= np.linalg.norm(right)
-
-    focus = camera.focus_distance if isinstance(camera, ThinLens) else np.inf
-    if isinstance(camera, Orthographic):
-        picture_height = camera.view_height
-    else:
-        picture_height = camera.sensor_height(film) / camera.image_distance(film, focus)
-
-    match film.filter:
-        case TentFilter(radius=filter_size) | GaussianFilter(stddev=filter_size):
-            pass
-        case _:
-            filter_size = 1.0
-
-    return View(
-        kind=CameraKind[camera.kind.upper()],
-        width=film.width,
-        height=film.height,
-        filter_kind=FilterKind[film.filter.kind.upper()],
-        filter_size=filter_size,
-        sample_border=film.sample_border,
-        position=camera.position - origin,
-        right=-right if camera.mirrored else right,
-        up=np.cross(right, forward),
-        forward=forward,
-        pitch=picture_height / film.height,
-        lens_radius=camera.lens_radius(film) if isinstance(camera, ThinLens) else 0.0,
-        focus=focus,
-        near=camera.near_clip,
-        far=camera.far_clip,
+    return Sides(
+        np.array(kinds), colors, np.zeros((2, 3)), np.ones(2), emitted, np.zeros(2, dtype=bool)
     )

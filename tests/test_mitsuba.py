@@ -372,7 +372,7 @@ def test_runaway_includes_are_refused(load, tmp_path, levels, copies, cause):
 
 DOUBLING = "".join(element("default", f"p{i + 1}", f"$p{i}$p{i}") for i in range(60))
 REFUSALS = [
-    (plugin("integrator", "ptracer"), 'integrator "ptracer"'),
+    (plugin("integrator", "volpath"), 'integrator "volpath"'),
     (plugin("integrator", "path") * 2, "more than one integrator"),
     (plugin("integrator", "path", values(max_depth=0)), "max_depth"),
     (plugin("integrator", "path", values(max_depth=-2)), "max_depth"),

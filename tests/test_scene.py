@@ -70,7 +70,7 @@ def load(tmp_path):
         (CAMERA + BALL + "transform = { scale = [1, 2, 1] }", "must scale all axes alike"),
         (CAMERA + BALL + "transform = { scale = 0 }", "shapes[0].transform[0]: flattens space"),
         (CAMERA + '[[shapes]]\nkind = "quad"\nu = [1, 0, 0]\nv = [2, 0, 0]', "has no area"),
-        (CAMERA + '[[shapes]]\nkind = "mesh"\nfile = "gone.obj"', "no such mesh file"),
+        (CAMERA + '[[shapes]]\nkind = "mesh"\nfile = "gone.obj"', "shapes[0].file: no such file"),
         (CAMERA + '[[lights]]\nkind = "sun"\ndirection = [0, 0, 0]', "gives no direction"),
     ],
 )

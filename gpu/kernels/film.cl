@@ -1,28 +1,48 @@
-/* The kernel: sums of camera paths.
+/* The kernels: tasks, handed out to lanes.
  *
- * A task is a run of consecutive samples of one pixel. One lane sums it from first to last, so no
- * bit of the sum depends on what the other lanes, work items or launches do. A lane whose path ends
- * starts its next sample at once, and after the last one takes the work item's next task.
+ * A task is a run of consecutive samples of one pixel, or of one light path's number. One lane sums
+ * it from first to last, so no bit of the sum depends on what the other lanes, work items or
+ * launches do. A lane whose path ends starts its next sample at once, and after the last one takes
+ * the work item's next task.
  *
  * With one sample a task the results are single paths, and with a log they are written out step by
  * step. So the twin comparison sees the very code that renders.
  */
+
+typedef struct {
+    __global const Launch *launch;
+    __global const Task *tasks;
+    __global Result *results;
+    __global Spot *spots; /* where each task's photon lies */
+    __global State *states;
+} Work;
+
+#define WORK_PARAMETERS                                                                            \
+    __global const Launch *launch, __global const Task *tasks, __global Result *results,           \
+        __global Spot *spots, __global State *states
 
 /* Where each lane stands in its task. Lanes change tasks one at a time. */
 typedef struct {
     Ints task; /* -1 for none */
     Uints pixel, sample, end;
     Floats column, row;
-    Floats sum[3];
+    Floats radiance[3], extra[3];
     Uints event_hash;
     Ints steps;
 } Progress;
 
-INLINE void hand_in(const Progress *at, const int lane, __global Result *results)
+INLINE void hand_in(const Progress *at, const int lane, const Floats *ray, const bool stores,
+                    const Work *work)
 {
-    __global Result *result = results + at->task.lane[lane];
-    for (int channel = 0; channel < 3; channel++)
-        result->radiance[channel] = at->sum[channel].lane[lane];
+    __global Result *result = work->results + at->task.lane[lane];
+    for (int axis = 0; axis < 3; axis++) {
+        result->radiance[axis] = at->radiance[axis].lane[lane];
+        result->extra[axis] = at->extra[axis].lane[lane];
+        if (stores) {
+            work->spots[at->task.lane[lane]].position[axis] = ray[axis].lane[lane];
+            work->spots[at->task.lane[lane]].normal[axis] = ray[3 + axis].lane[lane];
+        }
+    }
     result->event_hash = at->event_hash.lane[lane];
     result->steps = at->steps.lane[lane];
 }
@@ -34,62 +54,72 @@ INLINE void take_on(Progress *at, const int lane, __global const Task *task, con
     at->end.lane[lane] = task->first_sample + task->samples;
     at->column.lane[lane] = task->pixel % width;
     at->row.lane[lane] = task->pixel / width;
-    at->sum[0].lane[lane] = at->sum[1].lane[lane] = at->sum[2].lane[lane] = 0.0f;
+    for (int channel = 0; channel < 3; channel++)
+        at->radiance[channel].lane[lane] = at->extra[channel].lane[lane] = 0.0f;
     at->event_hash.lane[lane] = at->steps.lane[lane] = 0;
 }
 
-/* Count one step in every lane, and add the paths that it ended to their sums. */
-INLINE void tally(Progress *at, const Path *path, const Mask ended)
+INLINE void add_where(const Mask mask, const Vector value, Floats *sum)
 {
-    const Vector radiance = choose(ended, path->radiance, grey(0.0f));
-    at->sum[0].all += radiance.x;
-    at->sum[1].all += radiance.y;
-    at->sum[2].all += radiance.z;
+    sum[0].all += mask ? value.x : (Float)(0.0f);
+    sum[1].all += mask ? value.y : (Float)(0.0f);
+    sum[2].all += mask ? value.z : (Float)(0.0f);
+}
+
+/* Count one step in every lane, and add the paths that it ended to their sums. */
+INLINE void tally(Progress *at, const Path *path, const Mask ended, const bool has_extra)
+{
+    add_where(ended, path->radiance, at->radiance);
+    if (has_extra)
+        add_where(ended, path->extra, at->extra);
     at->sample.all += as_Uint(flag(ended, 1));
     at->event_hash.all = (at->event_hash.all ^ as_Uint(path->event)) * HASH_PRIME;
     at->steps.all += 1;
 }
 
 /* Write the `chosen` lanes' paths to their tasks' places in the log, in the order of a State. */
-INLINE void log_states(const Progress *at, const Mask chosen, const Path *path,
-                       __global const Task *tasks, __global State *states)
+INLINE void log_states(const Progress *at, const Mask chosen, const Path *path, const Work *work)
 {
-    const Ray *ray = &path->ray;
-    const Float fields[sizeof(State) / sizeof(float)] = {ray->origin.x,
-                                                         ray->origin.y,
-                                                         ray->origin.z,
-                                                         ray->direction.x,
-                                                         ray->direction.y,
-                                                         ray->direction.z,
-                                                         ray->reach,
-                                                         path->throughput.x,
-                                                         path->throughput.y,
-                                                         path->throughput.z,
-                                                         path->pdf_solid_angle,
-                                                         path->index_ratio,
-                                                         path->radiance.x,
-                                                         path->radiance.y,
-                                                         path->radiance.z,
-                                                         as_Float(path->bounces),
-                                                         as_Float(path->event)};
+#define PARTS(v)                                                                                   \
+    {v.x}, {v.y}, { v.z }
+    const Floats fields[sizeof(State) / sizeof(float)] = {
+        PARTS(path->ray.origin),   PARTS(path->ray.direction), {path->ray.reach},
+        PARTS(path->throughput),   {path->pdf_solid_angle},    {path->roulette_scale},
+        PARTS(path->radiance),     PARTS(path->extra),         {path->landing.x},
+        {path->landing.y},         {path->crossing.x},         {path->crossing.y},
+        {as_Float(path->bounces)}, {as_Float(path->event)}};
     const Ints is_chosen = {chosen};
-    for (int field = 0; field < sizeof(State) / sizeof(float); field++) {
-        const Ints words = {as_Int(fields[field])};
-        for (int lane = 0; lane < LANES; lane++) {
-            __global const Task *task = tasks + at->task.lane[lane];
-            if (is_chosen.lane[lane] && at->steps.lane[lane] < task->states)
-                ((__global int *)(states + task->first_state + at->steps.lane[lane]))[field] =
-                    words.lane[lane];
-        }
+    for (int lane = 0; lane < LANES; lane++) {
+        __global const Task *task = work->tasks + at->task.lane[lane];
+        if (!is_chosen.lane[lane] || at->steps.lane[lane] >= task->states)
+            continue;
+        __global int *state =
+            (__global int *)(work->states + task->first_state + at->steps.lane[lane]);
+        for (int field = 0; field < sizeof(State) / sizeof(float); field++)
+            state[field] = as_int(fields[field].lane[lane]);
     }
 }
 
-/* Every path ends after max_bounces whatever its numbers are, so the loop is bounded. */
-__kernel void trace_tasks(WORLD_PARAMETERS, __global const Launch *launch,
-                          __global const Task *tasks, __global Result *results,
-                          __global State *states)
+INLINE void start_paths(const World *world, const Flight *flight, const bool from_camera,
+                        const Progress *at, const Mask fresh, Path *path)
 {
-    const World world = WORLD_ARGUMENTS;
+    if (!from_camera && flight->orders->kind == PATH_RAY) {
+        start_file_rays(flight, fresh, at->pixel.all, path);
+        return;
+    }
+    const Uniforms u = stage_uniforms(flight->orders, at->pixel.all, at->sample.all, 0);
+    if (from_camera)
+        restart(fresh, camera_ray(world->view, at->column.all, at->row.all, &u), grey(1.0f), 1.0f,
+                SKY_PRIMITIVE, path);
+    else
+        start_light_paths(world, flight, fresh, &u, path);
+}
+
+/* Every path ends after max_bounces whatever its numbers are, so the loop is bounded. */
+INLINE void run_tasks(const World *world, const Flight *flight, const Work *work,
+                      const bool from_camera, const bool gathers)
+{
+    __global const Launch *launch = work->launch;
     int next_task = get_global_id(0) * launch->tasks_per_item;
     const int end_task = min(next_task + launch->tasks_per_item, launch->task_count);
     Progress at = {{(Int)(-1)}};
@@ -98,35 +128,54 @@ __kernel void trace_tasks(WORLD_PARAMETERS, __global const Launch *launch,
 
     for (;;) {
         if (any_of(between_tasks)) {
-            for (int lane = 0; lane < LANES; lane++) {
-                if (at.sample.lane[lane] != at.end.lane[lane])
-                    continue;
+            const Floats ray[6] = {PARTS(path.ray.origin), PARTS(path.ray.direction)};
+            for (int lanes = lanes_of(between_tasks); lanes;) {
+                const int lane = highest_bit(lanes);
+                lanes ^= 1 << lane;
                 if (at.task.lane[lane] >= 0)
-                    hand_in(&at, lane, results);
+                    hand_in(&at, lane, ray, !from_camera && flight->orders->stores, work);
                 at.task.lane[lane] = next_task < end_task ? next_task++ : -1;
                 if (at.task.lane[lane] >= 0)
-                    take_on(&at, lane, tasks + at.task.lane[lane], view->width);
+                    take_on(&at, lane, work->tasks + at.task.lane[lane], world->view->width);
             }
         }
         const Mask busy = at.task.all >= 0;
         if (!any_of(busy))
             return;
 
-        const Uint pixel = at.pixel.all, sample = at.sample.all;
-        const Mask fresh = busy & !is_alive(&path);
+        const Mask fresh = busy & !has(&path, EVENT_SURVIVED);
         if (any_of(fresh)) {
-            const Uniforms u = stage_uniforms(launch->seed, pixel, sample, 0);
-            start_paths(fresh, camera_ray(view, at.column.all, at.row.all, &u), &path);
+            start_paths(world, flight, from_camera, &at, fresh, &path);
             if (launch->logging)
-                log_states(&at, fresh, &path, tasks, states);
+                log_states(&at, fresh, &path, work);
         }
 
-        const Uniforms u = stage_uniforms(launch->seed, pixel, sample, 1 + path.bounces);
-        advance(&world, &u, &path);
-        const Mask ended = busy & !is_alive(&path);
-        tally(&at, &path, ended);
+        const Uniforms u =
+            stage_uniforms(flight->orders, at.pixel.all, at.sample.all, 1 + path.bounces);
+        const Vertex vertex = vertex_at(world, intersect(world, &path.ray, false), &path.ray);
+        if (from_camera)
+            advance_camera_paths(world, flight, gathers, &vertex, &u, &path);
+        else
+            advance_light_paths(world, flight, &vertex, &u, &path);
+
+        const Mask ended = busy & !has(&path, EVENT_SURVIVED);
+        tally(&at, &path, ended, gathers || !from_camera);
         if (launch->logging)
-            log_states(&at, busy, &path, tasks, states);
+            log_states(&at, busy, &path, work);
         between_tasks = ended & (at.sample.all == at.end.all);
     }
 }
+
+/* Three kernels, so that a scene with no photons neither compiles nor carries their code. */
+#define KERNEL(name, from_camera, gathers)                                                         \
+    __kernel void name(WORLD_PARAMETERS, FLIGHT_PARAMETERS, WORK_PARAMETERS)                       \
+    {                                                                                              \
+        const World world = WORLD_ARGUMENTS;                                                       \
+        const Flight flight = FLIGHT_ARGUMENTS;                                                    \
+        const Work work = {launch, tasks, results, spots, states};                                 \
+        run_tasks(&world, &flight, &work, from_camera, gathers);                                   \
+    }
+
+KERNEL(trace_camera_paths, true, false)
+KERNEL(trace_gathering_paths, true, true)
+KERNEL(trace_light_paths, false, false)

@@ -82,7 +82,7 @@ INLINE Mask occluded(const World *world, const Vector origin, const Vector direc
 typedef struct {
     SurfacePoint point; /* with the normal on the side that the ray came from */
     Four surface;
-    Int kind;
+    Int primitive, kind;
     Int side; /* the row in `sides` */
     Float distance;
     Float lamp_density; /* see Lamp.density */
@@ -93,6 +93,7 @@ INLINE Vertex vertex_at(const World *world, const Hit hit, const Ray *ray)
     const Four details = GATHER(world->primitives, hit.primitive, kind);
     Vertex vertex;
     vertex.surface = GATHER(world->primitives, hit.primitive, surface);
+    vertex.primitive = hit.primitive;
     vertex.kind = as_Int(details.x);
     vertex.distance = hit.primitive == SKY_PRIMITIVE ? (Float)(0.0f) : hit.distance / details.z;
     vertex.lamp_density = details.w;

@@ -73,14 +73,26 @@ INLINE int highest_bit(const int bits)
 #endif
 }
 
-INLINE bool any_of(const Mask mask)
+/* Bit i is set where lane i of the mask is. */
+INLINE int lanes_of(const Mask mask)
 {
 #if LANES == 1
-    return mask;
+    return mask != 0;
 #elif LANES == 8
     return bits_of(mask);
 #else
-    return bits_of(mask.lo | mask.hi);
+    return bits_of(mask.lo) | bits_of(mask.hi) << 8;
+#endif
+}
+
+INLINE bool any_of(const Mask mask) { return lanes_of(mask); }
+
+INLINE uint fetch_and_add(__global uint *word, const uint addend)
+{
+#ifdef __AVX__
+    return __sync_fetch_and_add(word, addend);
+#else
+    return atomic_add(word, addend);
 #endif
 }
 
@@ -126,10 +138,23 @@ INLINE Float greater(const Float a, const Float b) { return a > b ? a : b; }
 /* `value` where the mask is set, and 0 elsewhere. */
 INLINE Int flag(const Mask mask, const int value) { return mask ? (Int)(value) : (Int)(0); }
 
+/* The whole number at or below x. */
+INLINE Int round_down(const Float x) { return to_Int(x) - flag(x < to_Float(to_Int(x)), 1); }
+
 /* Floats 8 i to 8 i + 7 of a table's row, which must be aligned to them. */
 INLINE float8 load_eight(__global const float *row, const int i)
 {
     return ((__global const float8 *)row)[i];
+}
+
+INLINE float8 load_unaligned(__global const float *first)
+{
+#ifdef __AVX__
+    typedef float8 __attribute__((aligned(4))) Unaligned;
+    return *(__global const Unaligned *)first;
+#else
+    return vload8(0, first);
+#endif
 }
 
 typedef struct {

@@ -8,10 +8,14 @@ typedef struct {
     Vector emission;
 } LampSample;
 
+typedef struct {
+    __global const Lamp *rows;
+    int count;
+} Lamps;
+
 /* Most scenes have one lamp, and that needs no gathering. */
-#define OF_LAMP(world, lamp, field)                                                                \
-    ((world)->settings->lamp_count == 1 ? spread_four((world)->lamps->field)                       \
-                                        : GATHER((world)->lamps, lamp, field))
+#define OF_LAMP(lamps, lamp, field)                                                                \
+    (lamps.count == 1 ? spread_four(lamps.rows->field) : GATHER(lamps.rows, lamp, field))
 
 INLINE Mask is_ball(const Int kind, const Four surface)
 {
@@ -38,7 +42,7 @@ INLINE Float lamp_pdf(const Int kind, const Four surface, const Float density, c
     return pdf;
 }
 
-INLINE Vector point_on_flat(const World *world, const Int lamp, const Int kind, const Float u,
+INLINE Vector point_on_flat(const Lamps lamps, const Int lamp, const Int kind, const Float u,
                             const Float v)
 {
     const Mask is_disc = kind == KIND_DISC, is_triangle = kind == KIND_TRIANGLE;
@@ -48,9 +52,9 @@ INLINE Vector point_on_flat(const World *world, const Int lamp, const Int kind, 
         at.x = is_disc ? disc.x : (is_triangle ? triangle.x : at.x);
         at.y = is_disc ? disc.y : (is_triangle ? triangle.y : at.y);
     }
-    const Vector anchor = xyz(OF_LAMP(world, lamp, anchor));
-    const Vector along_u = add_scaled(anchor, xyz(OF_LAMP(world, lamp, u)), at.x);
-    return add_scaled(along_u, xyz(OF_LAMP(world, lamp, v)), at.y);
+    const Vector anchor = xyz(OF_LAMP(lamps, lamp, anchor));
+    const Vector along_u = add_scaled(anchor, xyz(OF_LAMP(lamps, lamp, u)), at.x);
+    return add_scaled(along_u, xyz(OF_LAMP(lamps, lamp, v)), at.y);
 }
 
 INLINE Vector point_on_ball(const Four ball, const Vector origin, const Float u, const Float v)
@@ -65,11 +69,11 @@ INLINE Vector point_on_ball(const Four ball, const Vector origin, const Float u,
 }
 
 /* The first lamp whose running sum of chances lies above u, by bisection. */
-INLINE Int pick_lamp(const World *world, const Float u)
+INLINE Int pick_lamp(const Lamps lamps, const Float u)
 {
     Int first = 0;
-    for (int count = world->settings->lamp_count; count > 1; count -= count / 2) {
-        const Float before = GATHER(world->lamps, first + count / 2, u).w;
+    for (int count = lamps.count; count > 1; count -= count / 2) {
+        const Float before = GATHER(lamps.rows, first + count / 2, u).w;
         first += flag(before <= u, count / 2);
     }
     return first;
@@ -77,11 +81,12 @@ INLINE Int pick_lamp(const World *world, const Float u)
 
 INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uniforms *uniforms)
 {
-    const Float u = uniforms->slot[SLOT_LAMP_RADIUS], v = uniforms->slot[SLOT_LAMP_ANGLE];
-    const Int lamp = pick_lamp(world, uniforms->slot[SLOT_LAMP_PICK]);
-    const Four surface = OF_LAMP(world, lamp, surface);
-    const Four emission_kind = OF_LAMP(world, lamp, emission);
-    const Float density = OF_LAMP(world, lamp, anchor).w;
+    const Float u = uniforms->slot[SLOT_TARGET_RADIUS], v = uniforms->slot[SLOT_TARGET_ANGLE];
+    const Lamps lamps = {world->lamps, world->settings->lamp_count};
+    const Int lamp = pick_lamp(lamps, uniforms->slot[SLOT_LAMP_PICK]);
+    const Four surface = OF_LAMP(lamps, lamp, surface);
+    const Four emission_kind = OF_LAMP(lamps, lamp, emission);
+    const Float density = OF_LAMP(lamps, lamp, anchor).w;
     const Int kind = as_Int(emission_kind.w);
     const Mask is_round = kind == KIND_SPHERE, ball = is_ball(kind, surface);
     const Mask is_sky = kind == KIND_SKY, is_point = kind == KIND_POINT, is_sun = kind == KIND_SUN;
@@ -91,12 +96,12 @@ INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uni
         anywhere = sample_cone(u, v, 2.0f);
     Vector point = add_scaled(xyz(surface), anywhere, -surface.w);
     if (any_of(!(is_round | is_sky | is_point | is_sun)))
-        point = choose(is_round, point, point_on_flat(world, lamp, kind, u, v));
+        point = choose(is_round, point, point_on_flat(lamps, lamp, kind, u, v));
     if (any_of(ball))
         point = choose(ball, point_on_ball(surface, origin, u, v), point);
 
     const SurfacePoint on =
-        project(world, as_Int(OF_LAMP(world, lamp, v).w), surface, is_round, point);
+        project(world, as_Int(OF_LAMP(lamps, lamp, v).w), surface, is_round, point);
     const Vector lifted = lift_off(on.position, on.normal, on.magnitude + magnitude_of(origin));
     const Vector to_lamp = sub(choose(is_point, xyz(surface), lifted), origin);
     const Float distance = root(dot3(to_lamp, to_lamp));

@@ -42,7 +42,7 @@ INLINE void scatter_glass(const Mask is_glass, const Four transmittance_ior, con
     const Vector along_surface = add_scaled(direction, normal, cos_in);
     const Vector refracted = add_scaled(scale(along_surface, inverse), normal, -cos_out);
     out->direction = choose(through, refracted, out->direction);
-    out->weight = choose(through, scale(xyz(transmittance_ior), inverse * inverse), out->weight);
+    out->weight = choose(through, xyz(transmittance_ior), out->weight);
     out->transmitted = through;
     out->index_change = through ? ior : out->index_change;
 }

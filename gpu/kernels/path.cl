@@ -1,38 +1,15 @@
-/* Path tracing, one step at a time. */
-
-typedef struct {
-    Ray ray;
-    Vector throughput;
-    Float pdf_solid_angle;
-    Float index_ratio;
-    Vector radiance;
-    Int bounces;
-    Int event;
-} Path;
-
-INLINE Mask is_alive(const Path *path) { return (path->event & EVENT_SURVIVED) != 0; }
-
-/* Begin a new path in the `fresh` lanes. */
-INLINE void start_paths(const Mask fresh, const Ray ray, Path *path)
-{
-    path->ray.origin = choose(fresh, ray.origin, path->ray.origin);
-    path->ray.direction = choose(fresh, ray.direction, path->ray.direction);
-    path->ray.reach = fresh ? ray.reach : path->ray.reach;
-    path->throughput = choose(fresh, grey(1.0f), path->throughput);
-    path->pdf_solid_angle = fresh ? (Float)(INFINITY) : path->pdf_solid_angle;
-    path->index_ratio = fresh ? (Float)(1.0f) : path->index_ratio;
-    path->radiance = choose(fresh, grey(0.0f), path->radiance);
-    path->bounces = fresh ? (Int)(0) : path->bounces;
-    path->event = fresh ? (Int)(EVENT_SURVIVED) : path->event;
-}
+/* Paths from the camera, one step at a time. */
 
 INLINE Vector emitted_light(const World *world, const Path *path, const Vertex *vertex)
 {
+    const Four emission = GATHER(world->sides, vertex->side, emission);
     const Float cos_lamp = -dot3(vertex->point.normal, path->ray.direction);
     const Float pdf = lamp_pdf(vertex->kind, vertex->surface, vertex->lamp_density,
                                path->ray.origin, vertex->distance, cos_lamp);
     const Float weight = pdf > 0.0f ? power_heuristic(path->pdf_solid_angle, pdf) : (Float)(1.0f);
-    return scale(xyz(GATHER(world->sides, vertex->side, emission)), weight);
+    const Mask is_caustic = has(path, EVENT_DIFFUSED) & (path->pdf_solid_angle == INFINITY);
+    const Mask by_photons = as_Int(emission.w) != 0;
+    return scale(xyz(emission), is_caustic & by_photons ? (Float)(0.0f) : weight);
 }
 
 /* What white matte surfaces reflect from one aimed ray each. `lit` loses the lanes left dark. */
@@ -48,45 +25,31 @@ INLINE Vector direct_light(const World *world, const Vector origin, const Vector
     return scale(lamp.emission, *lit ? weight : (Float)(0.0f));
 }
 
-INLINE Float survival_chance(const World *world, const Path *path)
+/* One step: from rays and the surfaces they met to the next rays. */
+INLINE void advance_camera_paths(const World *world, const Flight *flight, const bool gathers,
+                                 const Vertex *vertex, const Uniforms *u, Path *path)
 {
-    const Float undimmed = largest(path->throughput) * path->index_ratio * path->index_ratio;
-    return path->bounces >= world->settings->roulette_after ? lesser(undimmed, MAX_SURVIVAL)
-                                                            : (Float)(1.0f);
-}
+    const Material material = sides_at(world, flight, path, vertex);
+    const Mask is_matte = material.kind == MATERIAL_MATTE, is_later = has(path, EVENT_DIFFUSED);
+    const Vector throughput = path->throughput, normal = vertex->point.normal;
+    Vector light = emitted_light(world, path, vertex);
+    go_on(world, true, vertex, material, u, path);
 
-/* One step: from rays to the next rays. A lane whose path has ended stays ended. */
-INLINE void advance(const World *world, const Uniforms *u, Path *path)
-{
-    const Hit hit = intersect(world, &path->ray, false);
-    const Vertex vertex = vertex_at(world, hit, &path->ray);
-    const Vector normal = vertex.point.normal;
-    Vector light = emitted_light(world, path, &vertex);
+    Mask lit = world->settings->lamp_count > 0 ? is_matte : NO_LANES;
+    if (any_of(lit)) {
+        const Vector direct = direct_light(world, path->ray.origin, normal, u, &lit);
+        light = add(light, mul(material.reflectance, direct));
+        path->event |= flag(lit, EVENT_LIT);
+    }
+    path->radiance = add(path->radiance, mul(throughput, light));
 
-    const Four reflectance_kind = GATHER(world->sides, vertex.side, reflectance);
-    const Vector reflectance = xyz(reflectance_kind);
-    const Int kind = path->bounces < world->settings->max_bounces ? as_Int(reflectance_kind.w)
-                                                                  : (Int)(MATERIAL_BLACK);
-    const Scatter out =
-        scatter(world, vertex.side, kind, reflectance, path->ray.direction, normal, u);
-    const Vector leaving_side = choose(out.transmitted, negate(normal), normal);
-    const Vector origin = lift_off(vertex.point.position, leaving_side, vertex.point.magnitude);
-
-    Mask lit = world->settings->lamp_count > 0 ? kind == MATERIAL_MATTE : NO_LANES;
-    if (any_of(lit))
-        light = add(light, mul(reflectance, direct_light(world, origin, normal, u, &lit)));
-
-    path->radiance = add(path->radiance, mul(path->throughput, light));
-    path->throughput = mul(path->throughput, out.weight);
-    path->pdf_solid_angle = out.pdf_solid_angle;
-    path->index_ratio *= out.index_change;
-    path->bounces += 1;
-
-    const Float chance = survival_chance(world, path);
-    const Mask survived =
-        (u->slot[SLOT_ROULETTE] < chance) & (largest(path->throughput) > FAINTEST);
-    path->throughput = scale(path->throughput, survived ? 1.0f / chance : (Float)(0.0f));
-    path->ray = make_ray(origin, out.direction, survived ? (Float)(INFINITY) : (Float)(0.0f));
-    path->event = hit.primitive << EVENT_BITS | flag(lit, EVENT_LIT) |
-                  flag(out.transmitted, EVENT_TRANSMITTED) | flag(survived, EVENT_SURVIVED);
+    Mask found = is_matte;
+    if (gathers && any_of(found)) {
+        const Int spare_bounces = flight->orders->max_bounces - path->bounces;
+        const Vector irradiance = gather_photons(world, flight, path->ray.origin, normal, is_later,
+                                                 spare_bounces, u->slot[SLOT_PHOTON_PICK], &found);
+        const Vector worth = mul(throughput, material.reflectance);
+        path->extra = add_scaled(path->extra, mul(worth, irradiance), M_1_PI_F);
+        path->event |= flag(found, EVENT_PHOTON);
+    }
 }

@@ -28,16 +28,16 @@ typedef struct {
     Float slot[SLOTS_PER_STAGE];
 } Uniforms;
 
-/* The numbers of one stage: 0 is the camera's and 1 + k is bounce k's. */
-INLINE Uniforms stage_uniforms(__global const uint *seed, const Uint pixel, const Uint sample,
+/* The numbers of one stage: 0 is the start of a path, and 1 + k is bounce k's. */
+INLINE Uniforms stage_uniforms(__global const Orders *orders, const Uint pixel, const Uint sample,
                                const Int stage)
 {
     const int blocks = SLOTS_PER_STAGE / SLOTS_PER_BLOCK;
     Uniforms u;
 #pragma unroll
     for (int b = 0; b < blocks; b++) {
-        const Block counter = {pixel, sample, as_Uint(stage * blocks + b), (Uint)(PATH_CAMERA)};
-        const Block words = philox(counter, seed[0], seed[1]);
+        const Block counter = {pixel, sample, as_Uint(stage * blocks + b), (Uint)(orders->kind)};
+        const Block words = philox(counter, orders->seed[0], orders->seed[1]);
         u.slot[SLOTS_PER_BLOCK * b + 0] = uniform_of(words.w0);
         u.slot[SLOTS_PER_BLOCK * b + 1] = uniform_of(words.w1);
         u.slot[SLOTS_PER_BLOCK * b + 2] = uniform_of(words.w2);

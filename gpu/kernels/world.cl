@@ -1,17 +1,29 @@
-/* The tables of one scene. The host defines their rows (layout.py) and fills them (tables.py). */
+/* The tables of one scene and one flight. The host defines their rows (layout.py) and fills them.
+ */
 
 typedef struct {
     __global const Settings *settings;
     __global const View *view;
     __global const Primitive *primitives;
     __global const Side *sides;
-    __global const Lamp *lamps;
+    __global const Lamp *lamps; /* those that light sampling picks, then those that start paths */
     __global const Sphere *spheres;
     __global const Flat *flats; /* the quads, then the discs */
     __global const Box *boxes;
     __global const Node *nodes;
     __global const Leaf *leaves;
 } World;
+
+typedef struct {
+    __global const Orders *orders;
+    __global const Aim *aims;
+    __global const FileRay *rays;
+    __global const Map *maps;
+    __global const int *cells;     /* where each cell's photons start, map after map */
+    __global const float *photons; /* eight columns of orders->photon_rows */
+    __global const float *powers;  /* three for each photon: its power over pi r^2 */
+    __global uint *film;           /* SPLAT_WORDS for each pixel, layer after layer */
+} Flight;
 
 /* A kernel cannot take a struct of pointers, so it takes them one by one. */
 #define WORLD_PARAMETERS                                                                           \
@@ -21,3 +33,8 @@ typedef struct {
         __global const Box *boxes, __global const Node *nodes, __global const Leaf *leaves
 #define WORLD_ARGUMENTS                                                                            \
     {settings, view, primitives, sides, lamps, spheres, flats, boxes, nodes, leaves}
+#define FLIGHT_PARAMETERS                                                                          \
+    __global const Orders *orders, __global const Aim *aims, __global const FileRay *rays,         \
+        __global const Map *maps, __global const int *cells, __global const float *photons,        \
+        __global const float *powers, __global uint *film
+#define FLIGHT_ARGUMENTS {orders, aims, rays, maps, cells, photons, powers, film}

@@ -58,13 +58,13 @@ def _translate(scene: Plugin, folders: list[Path]) -> Document:
 
 def _integrator(integrator: Plugin) -> Document:
     """Its keys of `render`."""
-    integrator.require_type("path", "direct")
+    integrator.require_type("path", "ptracer", "direct")
     if integrator.boolean("hide_emitters"):
         integrator.refuse('"hide_emitters" = true is not supported')
     integrator.ignore("timeout", "samples_per_pass", "block_size")
-    render = _path(integrator) if integrator.type == "path" else _direct(integrator)
+    render = _direct(integrator) if integrator.type == "direct" else _path(integrator)
     integrator.refuse_unread()
-    return render
+    return render | {"method": "light" if integrator.type == "ptracer" else "path"}
 
 
 def _path(integrator: Plugin) -> Document:

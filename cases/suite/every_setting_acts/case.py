@@ -26,6 +26,7 @@ LEAST_CHANGE = 1e-3  # The mean absolute difference, as a share of the mean.
 VIEW = {"position": [0.5, 1.5, 4], "look_at": [0, 0.3, 0]}
 SURFACE = {"material": "paint", "emission": 0.2}
 OPEN = SURFACE | {"transform": {"rotate": {"axis": [1, 0, 0], "angle": 20}}}
+RAYS = {"kind": "ray_file", "file": "rays.csv", "position": [0, 1.5, 1], "axis": [0, -1, 0]}
 TRIANGLE = [[-1, 0, 0], [1, 0, 0], [0, 1, 0]]
 
 STAGES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -36,7 +37,7 @@ STAGES: dict[str, tuple[str, dict[str, Any]]] = {
     "ThinLens": ("camera", VIEW | {"focal_length_mm": 35, "aperture_radius": 0.2}),
     "Pinhole": ("camera", VIEW | {"kind": "pinhole", "focal_length_mm": 35}),
     "Orthographic": ("camera", VIEW | {"kind": "orthographic", "view_height": 3}),
-    "Render": ("render", {"spp": 4, "max_bounces": 3}),
+    "Render": ("render", {"spp": 4, "max_bounces": 3, "photons": 1024}),
     "Matte": ("materials.paint", {"kind": "matte"}),
     "Mirror": ("materials.paint", {"kind": "mirror"}),
     "Glass": ("materials.paint", {"kind": "glass"}),
@@ -50,6 +51,7 @@ STAGES: dict[str, tuple[str, dict[str, Any]]] = {
     "Rotation": ("shapes.1.transform.0.rotate", {"axis": [0, 1, 0], "angle": 30}),
     "Point": ("lights.0", {"kind": "point", "position": [1, 2, 2], "intensity": 5}),
     "Sun": ("lights.0", {"kind": "sun", "direction": [-1, -2, -1]}),
+    "RayLight": ("lights.0", RAYS),
     "Sky": ("lights.0", {"kind": "sky"}),
 }
 
@@ -102,12 +104,20 @@ SECOND_VALUES: dict[str, Any] = {
     "direction": [1, -1, -1],
     "irradiance": 2,
     "radiance": 0.3,
+    "method": "light",
+    "photons": 8,
+    "RayLight.file": "other_rays.csv",
+    "RayLight.axis": [0, -1, -1],
+    "roll": 90,
+    "flux": 1,
+    "length_unit": "mm",
 }
 
 # What else a key needs before it can show.
 CONDITIONS: dict[str, dict[str, Any]] = {
-    "back_material": {"flip_normals": True},
-    "sample_border": {"filter": {"kind": "tent", "radius": 4}},
+    "back_material": {"shapes.1.flip_normals": True},
+    "sample_border": {"film.filter": {"kind": "tent", "radius": 4}},
+    "photons": {"lights.0": RAYS, "render.photons": 4},
 }
 
 
@@ -145,12 +155,13 @@ def measure(bench: Bench) -> Iterator[Measurement]:
         place, table = STAGES[name]
         kinds[place][name] = bench.picture(bench.scene({place: table}))
         for key in keys:
-            if key not in SECOND_VALUES:
+            value = SECOND_VALUES.get(f"{name}.{key}", SECOND_VALUES.get(key))
+            if value is None:
                 yield Measurement(f"{name}.{key} has a second value", False, True)
                 continue
-            stage = {place: table | CONDITIONS.get(key, {})}
+            stage = {place: table} | CONDITIONS.get(key, {})
             first = bench.picture(bench.scene(stage)) if key in CONDITIONS else kinds[place][name]
-            second = bench.picture(bench.scene(stage | {f"{place}.{key}": SECOND_VALUES[key]}))
+            second = bench.picture(bench.scene(stage | {f"{place}.{key}": value}))
             yield Measurement(f"{name}.{key} acts", differ(first, second), True)
 
     for pictures in kinds.values():

@@ -1,0 +1,61 @@
+"""The prism's floor has the noise that its photon count predicts, and no outliers.
+
+A sun overhead meets each slope of the roof at i = 45 degrees, passes T of its light, and is bent
+towards the middle by b = i - t. That spreads it by 1 + tan(b), so where one slope alone lights the
+floor, E = T / (1 + tan(b)). From above, the floor is seen at L = (a E / pi) T / n^2.
+
+All photons have one power P, so the number within the radius r is Poisson with the mean
+m = E pi r^2 / P. A pixel's k samples each pass the roof with the chance T. Two of them a distance s
+apart share 1 - 2 s / (pi r) of their photons, and s is 0.5214 of a pixel on average. So a pixel's
+variance over L^2 is (1 - (1 - 1/k) 2 s / (pi r)) / m + (1 + 1/m) (1 - T) / (k T).
+
+Light that is counted only when a photon happens to enter the lens has the right mean too, but
+thousands of times this variance.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.stats import poisson
+
+from twinlens.cases import Bench, Measurement, estimate
+from twinlens.scene.arrays import FloatArray
+
+FEATURES = {"twinlens", "orthographic", "prism", "quad", "glass", "sun", "max_bounces"}
+PIXEL = 2.4 / 96  # [m]
+SAMPLES = 4
+
+INCIDENT, REFRACTED = math.pi / 4, math.asin(math.sqrt(0.5) / 1.5)
+BEND = math.tan(INCIDENT - REFRACTED)
+PERPENDICULAR = (math.sin(INCIDENT - REFRACTED) / math.sin(INCIDENT + REFRACTED)) ** 2
+T = 1 - (PERPENDICULAR + PERPENDICULAR**2) / 2  # At 45 degrees one is the square of the other.
+IRRADIANCE = T / (1 + BEND)
+RADIANCE = 0.5 * IRRADIANCE / np.pi * T / 1.5**2
+
+
+def measure(bench: Bench) -> Iterator[Measurement]:
+    scene = bench.scene()
+    (photon_map,) = bench.photon_maps(scene)
+    r = photon_map.radius
+    m = IRRADIANCE * np.pi * r**2 / photon_map.photons.power.mean()
+    apart = 0.5214 * PIXEL * math.sqrt((1 + (1 + BEND) ** 2) / 2)  # Pixels are stretched along x.
+    shared = 1 - (1 - 1 / SAMPLES) * 2 * apart / (np.pi * r)
+    variance = shared / m + (1 + 1 / m) * (1 - T) / (SAMPLES * T)
+
+    # Pixels that see the floor at least r from its ends and from where both slopes light it.
+    across = abs(np.arange(96) - 47.5) * PIXEL
+    on_floor = across - (1 - across) * BEND
+    columns = (on_floor > BEND + r + PIXEL) & (on_floor < 0.99 - r - PIXEL)
+    brightest = poisson.isf(1e-12, m) / m / T
+
+    def statistics(picture: FloatArray) -> list[Any]:
+        relative = picture[:, columns, 0] / RADIANCE
+        return [relative.mean(), np.mean((relative - 1) ** 2), (relative > brightest).sum()]
+
+    means, variances, outliers = bench.sample(scene, statistics).T
+    yield estimate("radiance", means * RADIANCE, RADIANCE)
+    yield estimate(
+        "variance over its prediction, less 1", variances / variance - 1, 0, (apart / r) ** 2
+    )
+    yield Measurement("pixels too bright for their photons", outliers.sum(), 0)

@@ -1,0 +1,57 @@
+"""Whether the device puts on its film what its single paths say."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..gpu.film import SAMPLES_PER_TASK
+from ..gpu.tracer import DeviceWorld
+from ..reference.splats import add_splats
+from ..reference.tracing import deliveries
+from ..scene.arrays import IntArray
+from ..scene.flights import Flight, Layer
+from ..scene.records import PathIds
+from ..scene.slots import PathKind
+
+MOST_SAMPLES = 2**12
+MOST_PATHS = 2**14
+SUM_ROUNDING = SAMPLES_PER_TASK * 2.0**-24
+FILTER_RIM = 2.0**-11  # A filter ends at less than this share of its peak, where rounding decides.
+
+
+def film_fault(loaded: DeviceWorld, flight: Flight, pixels: IntArray) -> str | None:
+    """Render some of these pixels, or light paths, as a picture does and one by one."""
+    flight = replace(flight, samples=flight.samples[:MOST_SAMPLES])
+    pixels, samples = np.unique(pixels), np.array(flight.samples)
+    pixels = pixels[:: -(-len(pixels) * len(samples) // min(MOST_PATHS, 16 * len(pixels)))]
+    ids = PathIds(np.repeat(pixels, len(samples)), np.tile(samples, len(pixels)))
+    check = _sums_fault if flight.kind == PathKind.CAMERA else _deliveries_fault
+    return check(loaded, flight, pixels, ids)
+
+
+def _sums_fault(loaded: DeviceWorld, flight: Flight, pixels: IntArray, ids: PathIds) -> str | None:
+    exposure, paths = loaded.expose(), loaded.trace(flight, ids)
+    exposure.look(flight, pixels, int)
+    values = {Layer.CAMERA: paths.radiance, Layer.PHOTON: paths.extra}
+    for layer, film in exposure.develop().items():
+        sums = values[layer].reshape(len(pixels), -1, 3).sum(axis=1)
+        if not np.allclose(film[:, pixels].T, sums, rtol=SUM_ROUNDING, atol=0, equal_nan=True):
+            return "the device's pixels are not the means of their paths"
+    return None
+
+
+def _deliveries_fault(
+    loaded: DeviceWorld, flight: Flight, numbers: IntArray, ids: PathIds
+) -> str | None:
+    exposure, view = loaded.expose(), loaded.world.view
+    stored = exposure.shine(flight, numbers, int)
+    photons, splats = deliveries(ids, loaded.states(flight, ids))
+    if not all(map(np.array_equal, vars(stored).values(), vars(photons).values())):
+        return "the device's photons are not the ends of their paths"
+    for layer, film in exposure.develop().items():
+        right, value = np.zeros_like(film), flight.weight * splats[layer].value
+        add_splats(view, right, splats[layer].landing, value)
+        floor = FILTER_RIM * (view.filter_reach > 0.5) * value.max(initial=0) / view.filter_size**2
+        if not np.allclose(film, right, rtol=SUM_ROUNDING, atol=floor + 2.0**-70):
+            return "the device's pixels are not the sums of their splats"
+    return None

@@ -1,0 +1,86 @@
+/* Paths from lamps and ray files, one step at a time. */
+
+INLINE void carrying(const Mask fresh, const Vector origin, const Vector direction,
+                     const Vector power, const Int primitive, Path *path)
+{
+    const Mask shines = largest(power) > 0.0f;
+    const Ray ray = make_ray(origin, direction, shines ? (Float)(INFINITY) : (Float)(0.0f));
+    restart(fresh, ray, power, shines ? 1.0f / largest(power) : (Float)(1.0f), primitive, path);
+}
+
+INLINE void start_file_rays(const Flight *flight, const Mask fresh, const Uint number, Path *path)
+{
+    const Four a = GATHER(flight->rays, as_Int(number), origin);
+    const Four b = GATHER(flight->rays, as_Int(number), direction);
+    const Four c = GATHER(flight->rays, as_Int(number), power);
+    carrying(fresh, xyz(a), xyz(b), xyz(c), SKY_PRIMITIVE, path);
+}
+
+INLINE void start_light_paths(const World *world, const Flight *flight, const Mask fresh,
+                              const Uniforms *u, Path *path)
+{
+    const Emission ray = emit_ray(world, flight, u);
+    const Vector power = scale(ray_power(flight, &ray), 1.0f / flight->orders->count);
+    const Int primitive = ray.is_point | ray.is_distant ? (Int)(SKY_PRIMITIVE) : ray.primitive;
+    carrying(fresh, outside_world(world, &ray), ray.direction, power, primitive, path);
+}
+
+INLINE void send_to_camera(const World *world, const Flight *flight, Mask lit, const Vector normal,
+                           const Vector power, const Uniforms *u, Path *path)
+{
+    const Vector origin = path->ray.origin;
+    const Sight sight = connect_to_camera(world->view, origin, u->slot[SLOT_TARGET_RADIUS],
+                                          u->slot[SLOT_TARGET_ANGLE]);
+    const Float weight = sight.weight * matte_pdf(normal, sight.direction);
+    lit &= weight > 0.0f;
+    if (!any_of(lit))
+        return;
+    lit &= !occluded(world, origin, sight.direction, lit ? sight.distance : (Float)(0.0f));
+    path->radiance = choose(lit, scale(power, weight), path->radiance);
+    path->landing = sight.landing;
+    path->event |= flag(lit, EVENT_LIT);
+    add_splats(world->view, flight->film, lit, sight.landing,
+               scale(path->radiance, flight->orders->weight));
+}
+
+INLINE void add_crossings(const World *world, const Flight *flight, const Vertex *vertex,
+                          Path *path)
+{
+    __global const View *view = world->view;
+    const Sight sight = cross_lens(view, &path->ray);
+    const Mask is_free = (vertex->primitive == SKY_PRIMITIVE) | (sight.distance < vertex->distance);
+    const Mask crosses = has(path, EVENT_SURVIVED) & (sight.weight > 0.0f) & is_free &
+                         !has(path, EVENT_DIFFUSED | EVENT_CROSSED);
+    path->extra = choose(crosses, scale(path->throughput, sight.weight), path->extra);
+    path->crossing = pair(crosses ? sight.landing.x : path->crossing.x,
+                          crosses ? sight.landing.y : path->crossing.y);
+    path->event |= flag(crosses, EVENT_CROSSED);
+    const size_t layer = flight->orders->stores ? 0 : (size_t)view->width * view->height;
+    add_splats(view, flight->film + layer * SPLAT_WORDS, crosses, sight.landing,
+               scale(path->extra, flight->orders->weight));
+}
+
+/* One step: from rays and the surfaces they met to the next rays. */
+INLINE void advance_light_paths(const World *world, const Flight *flight, const Vertex *vertex,
+                                const Uniforms *u, Path *path)
+{
+    const bool is_file_ray = flight->orders->kind == PATH_RAY;
+    if (is_file_ray && world->view->lens_radius > 0.0f)
+        add_crossings(world, flight, vertex, path);
+
+    Material material = sides_at(world, flight, path, vertex);
+    const Mask is_matte = material.kind == MATERIAL_MATTE;
+    const Mask is_stored = is_file_ray ? is_matte : is_matte & (path->bounces > 0);
+    const Vector power = path->throughput, normal = vertex->point.normal;
+    if (flight->orders->stores)
+        material.kind = is_matte ? (Int)(MATERIAL_BLACK) : material.kind;
+    go_on(world, false, vertex, material, u, path);
+
+    if (flight->orders->stores) {
+        path->radiance = choose(is_stored, power, path->radiance);
+        path->ray.direction = choose(is_stored, normal, path->ray.direction);
+        path->event |= flag(is_stored, EVENT_PHOTON);
+    } else if (any_of(is_matte)) {
+        send_to_camera(world, flight, is_matte, normal, mul(power, material.reflectance), u, path);
+    }
+}

@@ -1,0 +1,6 @@
+"""The rendering methods: which flights of paths make a picture, whichever tracer flies them."""
+
+from .schedule import Schedule, combine
+from .tracers import Exposure, Layers, LoadedWorld, Progress, Tracer
+
+__all__ = ["Exposure", "Layers", "LoadedWorld", "Progress", "Schedule", "Tracer", "combine"]

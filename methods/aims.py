@@ -1,0 +1,73 @@
+"""Where photons are sent.
+
+Only a photon that first meets a mirror or glass is stored, so spheres around those shapes take in
+every one that matters. Where the camera sees only a little of such a shape, nested spheres around
+what it sees get more. A photon's power allows for every aim, so none of this moves the mean.
+"""
+
+import numpy as np
+
+from ..scene.arrays import FloatArray
+from ..scene.flights import Aims
+from ..scene.slots import exact_chances
+from ..scene.world import CLEARANCE, SPECULAR, World
+
+MAX_SHAPE_AIMS = 16
+MAX_NESTED_AIMS = 8
+NESTING = 3.0  # The least ratio of one nested sphere to the one inside it.
+
+
+def aim_at_everything(world: World) -> Aims:
+    centre, radius = world.primitives.bounding_sphere()
+    return Aims(centre[None], np.array([(1 + CLEARANCE) * radius or 1.0]), np.ones(1))
+
+
+def aim_at_specular(world: World) -> Aims:
+    """A sphere around each shape of mirror or glass, or around each cluster of many."""
+    is_specular = np.isin(world.sides.kind, SPECULAR).reshape(-1, 2).any(axis=1)
+    owner = world.front_side // 2
+    ends = np.searchsorted(owner, np.flatnonzero(is_specular)[:, None] + np.array([0, 1]))
+    groups = [np.arange(first, end) for first, end in ends if end > first]
+    if len(groups) > MAX_SHAPE_AIMS:
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        spheres = [np.append(*world.primitives[group].bounding_sphere()) for group in groups]
+        label = fcluster(linkage(spheres, "complete"), MAX_SHAPE_AIMS, "maxclust")
+        groups = [
+            np.concatenate([groups[i] for i in np.flatnonzero(label == one)]) for one in set(label)
+        ]
+    if not groups:
+        return aim_at_everything(world)
+    centres, radii = zip(
+        *(world.primitives[group].bounding_sphere() for group in groups), strict=True
+    )
+    chances = exact_chances(np.ones(len(groups)))
+    return Aims(np.array(centres), (1 + CLEARANCE) * np.array(radii), chances)
+
+
+def sphere_around(points: FloatArray) -> tuple[FloatArray, float]:
+    """A sphere with room for most of the points. A few far ones, as at a horizon, are left out."""
+    centre = np.median(points, axis=0)
+    return centre, 1.5 * float(np.quantile(np.linalg.norm(points - centre, axis=1), 0.9))
+
+
+def narrow(aims: Aims, seen: FloatArray) -> Aims:
+    """Give half the photons to nested spheres around points, if those lie in a far larger aim.
+
+    Refraction moves a photon away from where it was sent, and the outer spheres allow for that.
+    """
+    if not len(seen):
+        return aims
+    centre, radius = sphere_around(seen)
+    around = np.linalg.norm(aims.centre - centre, axis=1) < aims.radius
+    outer = float(aims.radius[around].max(initial=0))
+    radius = max(radius, CLEARANCE**2 * outer)
+    if outer <= NESTING * radius:
+        return aims
+    count = min(int(np.log(outer / radius) / np.log(NESTING)), MAX_NESTED_AIMS)
+    weights = np.append(NESTING, np.ones(count - 1))
+    return Aims(
+        centre=np.vstack([aims.centre, np.tile(centre, (count, 1))]),
+        radius=np.append(aims.radius, np.geomspace(radius, outer, count, endpoint=False)),
+        chance=exact_chances(np.append(aims.chance, weights / weights.sum())),
+    )

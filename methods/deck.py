@@ -1,0 +1,37 @@
+"""The rays of ray files, dealt out to passes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..scene.ray_sources import RaySource
+from ..scene.rays import Rays
+
+FEWEST_RAYS = 2**10  # That a small file gets beside a large one, if it has as many.
+
+
+class Deck:
+    """Each file is shuffled, since it may be sorted, and is dealt whole before it repeats."""
+
+    def __init__(self, sources: Sequence[RaySource], seed: int) -> None:
+        self.sources, self.seed = sources, seed
+
+    @cached_property
+    def orders(self) -> list[NDArray[np.uint32]]:
+        rng = np.random.RandomState(divmod(self.seed, 2**32))  # Its numbers are frozen in numpy.
+        orders = [np.arange(source.file.count, dtype=np.uint32) for source in self.sources]
+        for order in orders:
+            rng.shuffle(order)
+        return orders
+
+    def deal(self, pass_: int, count: int) -> Rays:
+        """A pass's rays, about `count` of them, weighted to stand for all."""
+        total = sum(map(len, self.orders))
+        parts = []
+        for source, order in zip(self.sources, self.orders, strict=True):
+            quota = min(len(order), max(-(-count * len(order) // total), min(count, FEWEST_RAYS)))
+            index = np.sort(order[np.arange(pass_ * quota, (pass_ + 1) * quota) % len(order)])
+            parts.append(source.take(index.astype(np.int64), len(order) / quota))
+        return Rays.concatenate(parts) if len(parts) > 1 else parts[0]

@@ -1,0 +1,199 @@
+"""The flights that make a picture, pass by pass.
+
+Each kind of light path has one owner. D is a matte bounce, and S a mirror or glass:
+
+- Camera paths own all that they can find: lamps and sky that they hit, and lamps that they aim at.
+- Photons own small lamp, S+, D and ray file, S*, D. A photon ends at its first D, and a camera path
+  gathers at each of its own.
+- The crossing owns ray file, S*, lens.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+import numpy as np
+
+from ..scene.arrays import FloatArray
+from ..scene.flights import Aims, Flight, Layer, PhotonMap
+from ..scene.records import Event, PathIds
+from ..scene.slots import PathKind
+from ..scene.world import MaterialKind
+from .aims import aim_at_everything, aim_at_specular, narrow, sphere_around
+from .deck import Deck
+from .radius import area_per_photon, shrunk
+from .tracers import Exposure, Layers, LoadedWorld, Progress
+
+SAMPLES_PER_PASS = 4
+FEWEST_PHOTONS, MOST_PHOTONS = 2**18, 2**21  # In a pass, unless the scene says otherwise.
+MOST_RAYS = 2**20  # Of one file in a pass.
+PASSES_PER_FILE = 16  # A large file is spread over this many, which the default samples make.
+PILOT_PATHS, PILOT_PHOTONS = 2**10, 2**14
+
+# Photons within the first radius. A ray file has no more to come, so its radius stops at its own.
+FIRST_NEIGHBOURS, LATER_NEIGHBOURS, LAST_RAY_NEIGHBOURS = 32, 8, 64
+
+
+def combine(layers: Layers) -> FloatArray:
+    return reduce(np.add, layers.values())
+
+
+@dataclass(frozen=True)
+class Source:
+    """The light paths that every pass sends out alike, and the map that their photons make."""
+
+    kind: PathKind
+    count: int
+    aims: Aims | None = None
+    serves_first: bool = True
+    serves_later: bool = True
+    first_radius: float = 0.0
+    last_radius: float = 0.0
+
+
+class Schedule:
+    def __init__(self, loaded: LoadedWorld) -> None:
+        """Plan a world's render. Only one that needs photons is tried out first, under seed 0."""
+        self.loaded, self.world = loaded, loaded.world
+        self.settings, self.view = self.world.settings, self.world.view
+        by_film = np.clip(self.view.pixels * SAMPLES_PER_PASS, FEWEST_PHOTONS, MOST_PHOTONS)
+        self.photons = self.settings.photons or int(by_film)
+        self.has_matte = self.world.has(MaterialKind.MATTE) and self.settings.max_bounces > 0
+        self.sources = [*self._lamp_sources(), *self._ray_sources()]
+        is_progressive = any(source.kind != PathKind.LIGHT for source in self.sources)
+        self.passes = -(-self.settings.spp // SAMPLES_PER_PASS) if is_progressive else 1
+
+    @property
+    def paths(self) -> int:
+        """How many one picture takes."""
+        spp = self.settings.spp
+        return self.view.pixels * spp + sum(
+            one.count * (spp if one.kind == PathKind.LIGHT else self.passes) for one in self.sources
+        )
+
+    def picture(self, seed: int) -> FloatArray:
+        return combine(self.render(seed))
+
+    def render(self, seed: int, progress: Progress = int) -> Layers:
+        """A picture's layers, each of shape (height, width, 3)."""
+        exposure, deck = self.loaded.expose(), Deck(self.world.ray_sources, seed)
+        for pass_ in range(self.passes):
+            flights = self._light_flights(seed, pass_, deck)
+            if camera := self._camera_flight(seed, pass_, flights, exposure, progress):
+                exposure.look(camera, np.arange(self.view.pixels), progress)
+        layers = exposure.develop()
+        for layer in layers.keys() & {Layer.CAMERA, Layer.PHOTON}:
+            layers[layer] /= self.settings.spp
+        shape = (self.view.height, self.view.width, 3)
+        return {layer: layers[layer].T.copy().reshape(shape) for layer in Layer if layer in layers}
+
+    def flights(self, seed: int, pass_: int) -> list[Flight]:
+        """All the flights of one pass. The camera's comes last, with its photon maps made."""
+        flights = self._light_flights(seed, pass_, Deck(self.world.ray_sources, seed))
+        stored = [flight for flight in flights if flight.stores]
+        camera = self._camera_flight(seed, pass_, stored, self.loaded.expose(), int)
+        return [*flights, camera] if camera else flights
+
+    def _light_flights(self, seed: int, pass_: int, deck: Deck) -> list[Flight]:
+        sources = (one for one in self.sources if one.kind != PathKind.LIGHT or pass_ == 0)
+        return [self._flight(one, seed, pass_, deck, self.passes) for one in sources]
+
+    def _flight(self, source: Source, seed: int, pass_: int, deck: Deck, passes: int) -> Flight:
+        samples = range(pass_, pass_ + 1)
+        if source.kind == PathKind.LIGHT:
+            samples, passes = range(self.settings.spp), self.settings.spp
+        rays = deck.deal(pass_, source.count) if source.kind == PathKind.RAY else None
+        return Flight(
+            source.kind,
+            seed,
+            source.count if rays is None else len(rays),
+            samples,
+            self.settings.max_bounces,
+            aims=source.aims,
+            rays=rays,
+            stores=self.settings.method == "auto",
+            weight=1 / passes,
+        )
+
+    def _camera_flight(
+        self, seed: int, pass_: int, flights: list[Flight], exposure: Exposure, progress: Progress
+    ) -> Flight | None:
+        """Shine the light flights. The light tracer's camera paths only show the lamps in view."""
+        photons = [exposure.shine(one, np.arange(one.count), progress) for one in flights]
+        flight = Flight(PathKind.CAMERA, seed, self.view.pixels, range(self.settings.spp), 0)
+        if self.settings.method == "light":
+            return flight if pass_ == 0 else None
+        flight = replace(flight, max_bounces=self.settings.max_bounces)
+        if not self.sources:
+            return flight
+        maps = tuple(
+            PhotonMap(
+                stored,
+                max(shrunk(source.first_radius, pass_), source.last_radius),
+                source.serves_first,
+                source.serves_later,
+            )
+            for source, stored in zip(self.sources, photons, strict=True)
+            if self.has_matte
+        )
+        samples = flight.samples[SAMPLES_PER_PASS * pass_ :][:SAMPLES_PER_PASS]
+        return replace(flight, samples=samples, maps=maps)
+
+    def _lamp_sources(self) -> Iterator[Source]:
+        """Later surfaces lie farther afield than the first, so a narrow view needs two maps."""
+        if not (self.has_matte and self.world.emit_chance.any()):
+            return
+        if self.settings.method == "light":
+            yield Source(PathKind.LIGHT, self.view.pixels, aim_at_everything(self.world))
+            return
+        first, later = self._seen
+        aims = aim_at_specular(self.world)
+        near = narrow(aims, first)
+        source = Source(PathKind.PHOTON, self.photons, near, serves_later=near is aims)
+        seen = np.vstack([first, later]) if source.serves_later else first
+        yield self._with_radius(source, seen, FIRST_NEIGHBOURS)
+        if not source.serves_later:
+            count = -(-self.photons // (4 if len(later) else 64))
+            source = Source(PathKind.LATER_PHOTON, count, narrow(aims, later), serves_first=False)
+            yield self._with_radius(source, later, LATER_NEIGHBOURS)
+
+    def _ray_sources(self) -> Iterator[Source]:
+        rays = sum(source.file.count for source in self.world.ray_sources)
+        if not rays or self.settings.method == "path":
+            return
+        wanted = self.settings.photons or min(max(self.photons, rays // PASSES_PER_FILE), MOST_RAYS)
+        source = Source(PathKind.RAY, min(rays, wanted))
+        if self.has_matte and self.settings.method == "auto":
+            source = self._with_radius(source, np.vstack(self._seen), FIRST_NEIGHBOURS)
+            share = LAST_RAY_NEIGHBOURS / FIRST_NEIGHBOURS * source.count / rays
+            yield replace(source, last_radius=source.first_radius * math.sqrt(share))
+        elif self.has_matte or self.view.lens_radius > 0:
+            yield source
+
+    @cached_property
+    def _seen(self) -> tuple[FloatArray, FloatArray]:
+        """Where some camera paths meet their first matte surface, and where their later ones."""
+        pixels = np.random.RandomState(0).randint(
+            self.view.pixels, size=PILOT_PATHS, dtype=np.int64
+        )
+        flight = Flight(
+            PathKind.CAMERA, 0, self.view.pixels, range(PILOT_PATHS), self.settings.max_bounces
+        )
+        states = self.loaded.states(flight, PathIds(pixels, np.arange(PILOT_PATHS)))
+        on_matte = np.isfinite(states.pdf_solid_angle)
+        is_later = np.roll(states.have(Event.DIFFUSED), 1)
+        return states.origin[on_matte & ~is_later], states.origin[on_matte & is_later]
+
+    def _with_radius(self, source: Source, seen: FloatArray, neighbours: int) -> Source:
+        """The radius that holds so many photons, and at least a quarter of a typical pixel."""
+        pilot = replace(source, count=min(source.count, PILOT_PHOTONS))
+        flight = self._flight(pilot, 0, 0, Deck(self.world.ray_sources, 0), 1)
+        photons = self.loaded.expose().shine(flight, np.arange(flight.count), int)
+        area = area_per_photon(photons, seen) * flight.count / source.count
+        size = sphere_around(seen)[1] if len(seen) > 1 else float(np.ptp(self.world.bounds))
+        pixel = size / max(self.view.width, self.view.height, 32)
+        least = max(pixel * (0.25 if area else 2.0), 2.0**-18 * float(abs(seen).max(initial=0)))
+        return replace(
+            source, first_radius=max(math.sqrt(neighbours * area / math.pi), least, 1e-12)
+        )

@@ -1,0 +1,94 @@
+"""Paths from lamps and ray files.
+
+Such a path carries power. As a photon it is stored at its first matte surface, if camera paths
+cannot find that light themselves. In the light tracer it goes on, and each matte surface sends
+part of it to the camera. A ray file has no surface to be seen, so its rays show where they
+themselves pass through the lens.
+"""
+
+import numpy as np
+
+from ..scene.arrays import FloatArray, IntArray
+from ..scene.flights import Flight
+from ..scene.records import EVENT_BITS, Event, PathIds, Paths
+from ..scene.slots import BounceSlot
+from ..scene.world import MaterialKind
+from .emission import Emissions, emit_ray, outside_world, ray_power
+from .geometry import Geometry, Lift, Vertices, lift_off
+from .materials import matte_pdf
+from .splats import connect_to_camera, cross_lens
+from .vectors import largest, scale
+from .walk import go_on, sides_at
+
+
+def carrying(origin: FloatArray, direction: FloatArray, power: FloatArray) -> Paths:
+    paths = Paths.starting(origin, direction, np.where(largest(power) > 0, np.inf, 0), power)
+    paths.roulette_scale = np.where(largest(power) > 0, 1 / largest(power), 1)
+    return paths
+
+
+class LightPaths:
+    def __init__(self, geometry: Geometry, flight: Flight) -> None:
+        self.geometry, self.world, self.flight = geometry, geometry.world, flight
+
+    def start(self, ids: PathIds, u: FloatArray) -> Paths:
+        if self.flight.rays is not None:
+            rays = self.flight.rays[ids.pixel]
+            return carrying(rays.origin, rays.direction, rays.power)
+        assert self.flight.aims is not None
+        return self.start_along(emit_ray(self.world, self.flight.aims, u, lift_off))
+
+    def start_along(self, rays: Emissions) -> Paths:
+        assert self.flight.aims is not None
+        power = ray_power(self.world, self.flight.aims, rays) / self.flight.count
+        paths = carrying(outside_world(self.world, rays), rays.direction, power)
+        paths.event |= np.where(rays.is_point | rays.is_distant, 0, rays.primitive << EVENT_BITS)
+        return paths
+
+    def advance(
+        self, paths: Paths, vertices: Vertices, u: FloatArray, lift: Lift = lift_off
+    ) -> Paths:
+        """One step: from rays and the surfaces they met to the next rays."""
+        sides = sides_at(self.world, self.flight, paths, vertices)
+        rows = np.flatnonzero(sides.kind == MaterialKind.MATTE)
+        if self.flight.stores:
+            sides.kind[rows] = MaterialKind.BLACK
+        after = go_on(self.world, self.flight, paths, vertices, sides, u, lift)
+        after.radiance = paths.radiance.copy()
+
+        if self.flight.stores:
+            rows = rows[(paths.bounces[rows] > 0) | (self.flight.rays is not None)]
+            after.radiance[rows], after.direction[rows] = (
+                paths.throughput[rows],
+                vertices.normal[rows],
+            )
+            after.mark(Event.PHOTON, rows)
+        else:
+            power = paths.throughput[rows] * sides.reflectance[rows]
+            self.send_to_camera(after, rows, vertices.normal[rows], power, u[:, rows])
+        if self.flight.rays is not None and self.world.view.lens_radius > 0:
+            self.add_crossings(paths, vertices.distance, after)
+        return after
+
+    def send_to_camera(
+        self, paths: Paths, rows: IntArray, normal: FloatArray, power: FloatArray, u: FloatArray
+    ) -> None:
+        """A matte surface spreads the power that it reflects by cos / pi over the directions."""
+        origin, on_lens = paths.origin[rows], u[[BounceSlot.TARGET_RADIUS, BounceSlot.TARGET_ANGLE]]
+        sight = connect_to_camera(self.world.view, origin, *on_lens)
+        weight = sight.weight * matte_pdf(normal, sight.direction)
+        lit = weight > 0
+        lit[lit] = ~self.geometry.occluded(origin[lit], sight.direction[lit], sight.distance[lit])
+        paths.radiance[rows[lit]] = scale(power[lit], weight[lit])
+        paths.landing = paths.landing.copy()
+        paths.landing[rows[lit]] = sight.landing[lit]
+        paths.mark(Event.LIT, rows[lit])
+
+    def add_crossings(self, paths: Paths, free_distance: FloatArray, after: Paths) -> None:
+        """A ray that got there needs no shadow ray. After a matte bounce it is that surface's."""
+        sight = cross_lens(self.world.view, paths.origin, paths.direction)
+        crosses = (sight.weight > 0) & (sight.distance < free_distance)
+        crosses &= ~paths.have(Event.DIFFUSED | Event.CROSSED)
+        after.extra = np.where(crosses[:, None], scale(paths.throughput, sight.weight), paths.extra)
+        after.crossing = np.where(crosses[:, None], sight.landing, paths.crossing)
+        after.mark(Event.CROSSED, crosses)

@@ -1,0 +1,77 @@
+"""What a tracer is asked to trace. A render is a sequence of flights."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .arrays import FloatArray, IntArray, Rows
+from .rays import Rays
+from .slots import PathKind
+from .world import World
+
+MAX_MAPS = 4  # That one camera path gathers from.
+PICK_PRIME = 0x9E3779B1  # Shuffles the numbers of photons, so that the least is a random one.
+
+# A photon counts at a point only if their unit normals differ by less than this: 29 degrees.
+MAX_BEND = 0.5
+FLATNESS = 2.0**-16  # A height below this share of a distance is no height.
+
+
+class Layer(StrEnum):
+    """A picture is the sum of these."""
+
+    CAMERA = "camera"  # What camera paths find by themselves.
+    PHOTON = "photon"  # What they gather.
+    LIGHT = "light"  # What light paths send to the camera from matte surfaces.
+    CROSSING = "crossing"  # Rays of a ray file that pass through the lens.
+
+
+@dataclass
+class Aims(Rows):
+    """Spheres that light paths are sent at."""
+
+    centre: FloatArray  # (n, 3)
+    radius: FloatArray
+    chance: FloatArray
+
+
+@dataclass
+class Photons(Rows):
+    number: IntArray  # Of the path in its flight.
+    position: FloatArray  # (n, 3), just off the surface.
+    normal: FloatArray  # (n, 3), on the side that the light fell on.
+    power: FloatArray  # (n, 3) [W]
+    bounces: IntArray  # Off mirrors and glass.
+
+
+@dataclass(frozen=True)
+class PhotonMap:
+    photons: Photons
+    radius: float
+    serves_first: bool  # Whether a camera path gathers from it at its first matte surface,
+    serves_later: bool  # and at its later ones.
+
+
+@dataclass(frozen=True)
+class Flight:
+    """Paths of one kind, and all that they depend on beyond the world."""
+
+    kind: PathKind
+    seed: int
+    count: int  # Pixels, or light paths in each sample.
+    samples: range
+    max_bounces: int
+    maps: tuple[PhotonMap, ...] = ()  # Camera paths gather from these.
+    aims: Aims | None = None  # Light paths start at lamps, towards these,
+    rays: Rays | None = None  # or are these.
+    stores: bool = False  # Whether they end as photons. If not, they are sent to the camera.
+    weight: float = 1.0  # Of what they add to the film.
+
+    @property
+    def camera_layers(self) -> list[Layer]:
+        return [Layer.CAMERA, Layer.PHOTON] if self.maps else [Layer.CAMERA]
+
+
+def splat_layers(world: World) -> list[Layer]:
+    """The layers that a world's light paths add to."""
+    crosses = bool(world.ray_sources) and world.view.lens_radius > 0
+    return [Layer.LIGHT] * (world.settings.method == "light") + [Layer.CROSSING] * crosses
