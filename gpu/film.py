@@ -51,11 +51,12 @@ class DeviceExposure:
         for tasks, (results, spots, _) in self._fly(flight, numbers, progress):
             red, green, blue = results["radiance"][: len(spots)].T
             rows = np.flatnonzero(red + green + blue != 0)
-            results, spots = results.take(rows), spots.take(rows)
-            vectors = spots["position"], spots["normal"], results["radiance"]
-            position, normal, power = (column.astype(np.float64) for column in vectors)
-            number, steps = tasks["pixel"][rows].astype(np.int64), results["steps"].astype(np.int64)
-            stored.append(Photons(number, position, normal, power, steps - 1))
+            spot = spots.view(np.float32).reshape(-1, 6).take(rows, axis=0).astype(np.float64)
+            power = np.array([red[rows], green[rows], blue[rows]], np.float64).T
+            number, steps = tasks["pixel"][rows].astype(np.int64), results["steps"][rows]
+            stored.append(
+                Photons(number, spot[:, :3], spot[:, 3:], power, steps.astype(np.int64) - 1)
+            )
         return Photons.concatenate(stored)
 
     def develop(self) -> Layers:

@@ -3,12 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..scene.arrays import IntArray
 from ..scene.flights import MAX_MAPS, Flight, PhotonMap
 from . import layout
-from .layout import CELL_STRIDE_Y, CELL_STRIDE_Z, PHOTON_COLUMNS, Table, table
+from .layout import CELL_STRIDE_Y, CELL_STRIDE_Z, Table, table
+from .layout import PhotonColumn as Column
 
-CELL_SIZE = 2.01  # [radii]
-PHOTONS_PER_CELL = 4  # On average over the hash table. The cells in use hold about 40.
+CELL_SIZE = 1.005  # [radii]
+PHOTONS_PER_CELL = 2  # On average over the hash table. The cells in use hold about 10.
+
+Columns = NDArray[np.float32]  # (columns, photons)
 
 
 def pack_flight(flight: Flight) -> list[NDArray[np.generic]]:
@@ -21,7 +25,7 @@ def pack_flight(flight: Flight) -> list[NDArray[np.generic]]:
         aims = table(layout.AIM, len(chance), sphere=sphere, chance=chance, chance_before=before)
     if flight.rays is not None:
         rays = table(layout.FILE_RAY, len(flight.rays), **vars(flight.rays))
-    maps, cells, photons, powers = _pack_maps(flight.maps)
+    maps, cells, photons = _pack_maps(flight.maps)
     orders = table(
         layout.ORDERS,
         1,
@@ -35,50 +39,50 @@ def pack_flight(flight: Flight) -> list[NDArray[np.generic]]:
         map_count=len(maps),
         photon_rows=photons.shape[1],
     )
-    return [orders, aims, rays, maps, cells, photons.ravel(), powers.ravel()]
+    return [orders, aims, rays, maps, cells, photons.ravel()]
 
 
-def _pack_maps(
-    maps: tuple[PhotonMap, ...],
-) -> tuple[Table, NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
+def _pack_maps(maps: tuple[PhotonMap, ...]) -> tuple[Table, NDArray[np.int32], Columns]:
     """The maps' headers, and their cells and photons end to end, with room to read eight past."""
-    headers = table(layout.MAP, len(maps))
-    sortings = [_sort_into_cells(one) for one in maps]
-    rows = sum(len(order) for order, _ in sortings) + 8
-    columns, powers = np.zeros((PHOTON_COLUMNS, rows), np.float32), np.zeros((rows, 3), np.float32)
-    cells, first = [np.zeros(0, np.int32)], 0
-    for index, (one, (order, starts)) in enumerate(zip(maps, sortings, strict=True)):
+    headers, cells, columns, first = table(layout.MAP, len(maps)), [np.zeros(0, np.int64)], [], 0
+    for index, one in enumerate(maps):
+        unsorted, cells_per_metre = _columns(one, index), np.float32(1 / (CELL_SIZE * one.radius))
+        order, starts = _sort_into_cells(unsorted[:3] * cells_per_metre)
+        serves = one.serves_first, one.serves_later
         headers[index] = (
             one.radius,
-            _cells_per_metre(one),
+            cells_per_metre,
             sum(map(len, cells)),
-            len(starts) - 3,
-            one.serves_first,
-            one.serves_later,
+            len(starts) - 4,
+            *serves,
         )
-        photons, place = one.photons[order], slice(first, first + len(order))
-        columns[:3, place], columns[3:6, place] = photons.position.T, photons.normal.T
-        columns[6, place] = photons.bounces
-        columns.view(np.uint32)[7, place] = photons.number * MAX_MAPS + index
-        powers[place] = photons.power / (np.pi * one.radius**2)
-        cells.append((first + starts).astype(np.int32))
-        first = place.stop
-    return headers, np.concatenate(cells), columns, powers
+        cells.append(first + starts)
+        columns.append(unsorted.take(order, axis=1))
+        first += len(order)
+    columns.append(np.zeros((Column.COUNT, 8), np.float32))
+    return headers, np.concatenate(cells).astype(np.int32), np.hstack(columns)
 
 
-def _cells_per_metre(photon_map: PhotonMap) -> np.float32:
-    return np.float32(1 / (CELL_SIZE * photon_map.radius))
+def _columns(photon_map: PhotonMap, index: int) -> Columns:
+    photons = photon_map.photons
+    columns, power = np.empty((Column.COUNT, len(photons)), np.float32), photons.power.T
+    columns[Column.X :][:3], columns[Column.NORMAL_X :][:3] = photons.position.T, photons.normal.T
+    columns[Column.BOUNCES] = photons.bounces
+    columns.view(np.uint32)[Column.NUMBER] = photons.number * MAX_MAPS + index
+    total = power[0] + power[1] + power[2]
+    columns[Column.PEAK] = 2 * total / (np.pi * photon_map.radius**2)
+    columns[Column.RED :] = power / total
+    return columns
 
 
-def _sort_into_cells(photon_map: PhotonMap) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The photons' order, and where each cell starts in it. The first cell also comes last."""
-    count = len(photon_map.photons)
+def _sort_into_cells(places: Columns) -> tuple[IntArray, IntArray]:
+    """The photons' order, and where each cell starts in it. The first two come again last."""
+    count = places.shape[1]
     size = max(1 << (count // PHOTONS_PER_CELL).bit_length(), 64)
-    scaled = photon_map.photons.position.astype(np.float32) * _cells_per_metre(photon_map)
-    x, y, z = np.floor(np.clip(scaled, -(2**30), 2**30)).astype(np.int32).view(np.uint32).T
+    x, y, z = np.floor(np.clip(places, -(2**30), 2**30)).astype(np.int32).view(np.uint32)
     cell = (x + y * np.uint32(CELL_STRIDE_Y) + z * np.uint32(CELL_STRIDE_Z)) & np.uint32(size - 1)
     order = np.sort(cell.astype(np.int64) << 32 | np.arange(count)) & 0xFFFFFFFF
     counts = np.bincount(cell, minlength=size)
-    return np.append(order, order[: counts[0]]), np.cumsum(
-        np.concatenate([[0], counts, counts[:1]])
+    return np.append(order, order[: counts[:2].sum()]), np.cumsum(
+        np.concatenate([[0], counts, counts[:2]])
     )

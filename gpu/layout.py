@@ -4,6 +4,7 @@ Every field is made of 4-byte words, so no compiler pads them. The kernel gather
 time, which is why some fields must stay neighbours.
 """
 
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,19 @@ STACK_SIZE = 256  # Tree nodes that one ray can have waiting.
 # Splats are summed as whole numbers of five words, in units of 2^-80. A pixel is one cache line.
 SPLAT_LIMBS, SPLAT_POINT, SPLAT_WORDS = 5, 80, 16
 
-PHOTON_COLUMNS = 8  # Position, normal, bounces, and the number that a pick goes by.
 
-# Modulo 64 these are 11 and 37, so the four pairs of cells round a point never overlap.
-CELL_STRIDE_Y, CELL_STRIDE_Z = 0x9E3779CB, 0x85EBCA65
+class PhotonColumn(IntEnum):
+    X = 0
+    NORMAL_X = 3
+    BOUNCES = 6
+    NUMBER = 7  # That the pick goes by; a uint.
+    PEAK = 8  # The irradiance that it gives right where it lies, summed over the channels.
+    RED = 9  # Each channel's share of that.
+    COUNT = 12
+
+
+# Modulo 64 these are 3 and 9, so the nine runs of three cells round a point never overlap.
+CELL_STRIDE_Y, CELL_STRIDE_Z = 0x9E3779C3, 0x85EBCA49
 
 FLOAT, INT, UINT = np.float32, np.int32, np.uint32
 VECTOR = (FLOAT, (3,))

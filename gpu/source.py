@@ -32,6 +32,7 @@ ENUMS = (
     ("SLOT", slots.EmissionSlot),
     ("SLOT", slots.BounceSlot),
     ("EVENT", records.Event),
+    ("PHOTON", layout.PhotonColumn),
     ("KIND", Kind),
     ("CAMERA", view.CameraKind),
     ("FILTER", view.FilterKind),
@@ -42,7 +43,7 @@ CONSTANTS = (
     (records, ("EVENT_BITS", "HASH_PRIME")),
     (cameras, ("GAUSSIAN_REACH",)),
     (world, ("SKY_PRIMITIVE", "MAX_SURVIVAL", "FAINTEST", "TOUCHING")),
-    (flights, ("PICK_PRIME", "MAX_BEND", "FLATNESS")),
+    (flights, ("MIX_SALT", "MIX_FIRST", "MIX_SECOND", "MAX_BEND", "FLATNESS")),
     (layout, ("STACK_SIZE", "SPLAT_LIMBS", "SPLAT_POINT", "SPLAT_WORDS")),
     (layout, ("CELL_STRIDE_Y", "CELL_STRIDE_Z")),
 )

@@ -1,8 +1,8 @@
 """Where photons are sent.
 
 Only a photon that first meets a mirror or glass is stored, so spheres around those shapes take in
-every one that matters. Where the camera sees only a little of such a shape, nested spheres around
-what it sees get more. A photon's power allows for every aim, so none of this moves the mean.
+every one that matters. Where the camera sees only a little of what lies in glass, nested spheres
+around that get more. A photon's power allows for every aim, so none of this moves the mean.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ..scene.arrays import FloatArray
 from ..scene.flights import Aims
 from ..scene.slots import exact_chances
-from ..scene.world import CLEARANCE, SPECULAR, World
+from ..scene.world import CLEARANCE, MaterialKind, World
 
 MAX_SHAPE_AIMS = 16
 MAX_NESTED_AIMS = 8
@@ -22,11 +22,11 @@ def aim_at_everything(world: World) -> Aims:
     return Aims(centre[None], np.array([(1 + CLEARANCE) * radius or 1.0]), np.ones(1))
 
 
-def aim_at_specular(world: World) -> Aims:
-    """A sphere around each shape of mirror or glass, or around each cluster of many."""
-    is_specular = np.isin(world.sides.kind, SPECULAR).reshape(-1, 2).any(axis=1)
+def aim_at(world: World, *materials: MaterialKind) -> Aims:
+    """A sphere around each shape of these materials, or around each cluster of many."""
+    is_wanted = np.isin(world.sides.kind, materials).reshape(-1, 2).any(axis=1)
     owner = world.front_side // 2
-    ends = np.searchsorted(owner, np.flatnonzero(is_specular)[:, None] + np.array([0, 1]))
+    ends = np.searchsorted(owner, np.flatnonzero(is_wanted)[:, None] + np.array([0, 1]))
     groups = [np.arange(first, end) for first, end in ends if end > first]
     if len(groups) > MAX_SHAPE_AIMS:
         from scipy.cluster.hierarchy import fcluster, linkage
@@ -37,7 +37,7 @@ def aim_at_specular(world: World) -> Aims:
             np.concatenate([groups[i] for i in np.flatnonzero(label == one)]) for one in set(label)
         ]
     if not groups:
-        return aim_at_everything(world)
+        return Aims(np.zeros((0, 3)), np.zeros(0), np.zeros(0))
     centres, radii = zip(
         *(world.primitives[group].bounding_sphere() for group in groups), strict=True
     )
@@ -51,23 +51,23 @@ def sphere_around(points: FloatArray) -> tuple[FloatArray, float]:
     return centre, 1.5 * float(np.quantile(np.linalg.norm(points - centre, axis=1), 0.9))
 
 
-def narrow(aims: Aims, seen: FloatArray) -> Aims:
-    """Give half the photons to nested spheres around points, if those lie in a far larger aim.
+def narrow(aims: Aims, glass: Aims, seen: FloatArray) -> Aims:
+    """Give most photons to nested spheres around points, if those lie in far larger glass.
 
     Refraction moves a photon away from where it was sent, and the outer spheres allow for that.
     """
     if not len(seen):
         return aims
     centre, radius = sphere_around(seen)
-    around = np.linalg.norm(aims.centre - centre, axis=1) < aims.radius
-    outer = float(aims.radius[around].max(initial=0))
+    around = np.linalg.norm(glass.centre - centre, axis=1) < glass.radius
+    outer = float(glass.radius[around].max(initial=0))
     radius = max(radius, CLEARANCE**2 * outer)
     if outer <= NESTING * radius:
         return aims
     count = min(int(np.log(outer / radius) / np.log(NESTING)), MAX_NESTED_AIMS)
-    weights = np.append(NESTING, np.ones(count - 1))
+    weights = np.append(0.5, np.full(count - 1, 0.3 / max(count - 1, 1)))
     return Aims(
         centre=np.vstack([aims.centre, np.tile(centre, (count, 1))]),
         radius=np.append(aims.radius, np.geomspace(radius, outer, count, endpoint=False)),
-        chance=exact_chances(np.append(aims.chance, weights / weights.sum())),
+        chance=exact_chances(np.append(0.2 * aims.chance, weights)),
     )

@@ -34,4 +34,4 @@ class Deck:
             quota = min(len(order), max(-(-count * len(order) // total), min(count, FEWEST_RAYS)))
             index = np.sort(order[np.arange(pass_ * quota, (pass_ + 1) * quota) % len(order)])
             parts.append(source.take(index.astype(np.int64), len(order) / quota))
-        return Rays.concatenate(parts) if len(parts) > 1 else parts[0]
+        return Rays.concatenate(parts)

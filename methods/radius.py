@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..scene.arrays import FloatArray
-from ..scene.flights import Photons
+from ..scene.flights import FLATNESS, Photons
+from ..scene.view import CameraKind, View
 
 PILOT_NEIGHBOURS = 16
 SHRINKAGE = 1 / 6
@@ -25,6 +26,19 @@ def area_per_photon(pilot: Photons, seen: FloatArray) -> float:
     spacing = tree.query(pilot.position[nearest[:, 0]], [k + 1])[0][:, 0]
     light = pilot.power[nearest].sum(axis=(1, 2)) / np.maximum(distances[:, -1], 1e-30) ** 2
     return float(np.pi * np.quantile(spacing, 0.5, weights=light, method="inverted_cdf") ** 2 / k)
+
+
+def least_radius(view: View, points: FloatArray, has_spacing: bool) -> float:
+    """A quarter of a pixel at the nearer of these points, or two for photons with no spacing.
+
+    A beam far thinner than a pixel would otherwise be found too seldom. It is never so small that
+    float32 cannot tell the points within it apart.
+    """
+    points = points if len(points) else np.zeros((1, 3))
+    distance = np.quantile(np.linalg.norm(points - view.position, axis=1), 0.25)
+    pixel = view.pitch * (1.0 if view.kind == CameraKind.ORTHOGRAPHIC else distance)
+    rounding = FLATNESS * np.quantile(np.linalg.norm(points, axis=1), 0.25)
+    return float(max(pixel * (0.25 if has_spacing else 2.0), rounding, 1e-12))
 
 
 def shrunk(first_radius: float, pass_: int) -> float:

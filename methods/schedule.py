@@ -19,15 +19,15 @@ from ..scene.arrays import FloatArray
 from ..scene.flights import Aims, Flight, Layer, PhotonMap
 from ..scene.records import Event, PathIds
 from ..scene.slots import PathKind
-from ..scene.world import MaterialKind
-from .aims import aim_at_everything, aim_at_specular, narrow, sphere_around
+from ..scene.world import SPECULAR, MaterialKind
+from .aims import aim_at, aim_at_everything, narrow
 from .deck import Deck
-from .radius import area_per_photon, shrunk
+from .radius import area_per_photon, least_radius, shrunk
 from .tracers import Exposure, Layers, LoadedWorld, Progress
 
 SAMPLES_PER_PASS = 4
 FEWEST_PHOTONS, MOST_PHOTONS = 2**18, 2**21  # In a pass, unless the scene says otherwise.
-MOST_RAYS = 2**20  # Of one file in a pass.
+MOST_RAYS = 2**19  # In a pass, which keeps its memory to about 200 MB.
 PASSES_PER_FILE = 16  # A large file is spread over this many, which the default samples make.
 PILOT_PATHS, PILOT_PHOTONS = 2**10, 2**14
 
@@ -79,9 +79,7 @@ class Schedule:
         """A picture's layers, each of shape (height, width, 3)."""
         exposure, deck = self.loaded.expose(), Deck(self.world.ray_sources, seed)
         for pass_ in range(self.passes):
-            flights = self._light_flights(seed, pass_, deck)
-            if camera := self._camera_flight(seed, pass_, flights, exposure, progress):
-                exposure.look(camera, np.arange(self.view.pixels), progress)
+            self._render_pass(seed, pass_, deck, exposure, progress)
         layers = exposure.develop()
         for layer in layers.keys() & {Layer.CAMERA, Layer.PHOTON}:
             layers[layer] /= self.settings.spp
@@ -94,6 +92,13 @@ class Schedule:
         stored = [flight for flight in flights if flight.stores]
         camera = self._camera_flight(seed, pass_, stored, self.loaded.expose(), int)
         return [*flights, camera] if camera else flights
+
+    def _render_pass(
+        self, seed: int, pass_: int, deck: Deck, exposure: Exposure, progress: Progress
+    ) -> None:
+        flights = self._light_flights(seed, pass_, deck)
+        if camera := self._camera_flight(seed, pass_, flights, exposure, progress):
+            exposure.look(camera, np.arange(self.view.pixels), progress)
 
     def _light_flights(self, seed: int, pass_: int, deck: Deck) -> list[Flight]:
         sources = (one for one in self.sources if one.kind != PathKind.LIGHT or pass_ == 0)
@@ -148,14 +153,16 @@ class Schedule:
             yield Source(PathKind.LIGHT, self.view.pixels, aim_at_everything(self.world))
             return
         first, later = self._seen
-        aims = aim_at_specular(self.world)
-        near = narrow(aims, first)
+        aims, glass = aim_at(self.world, *SPECULAR), aim_at(self.world, MaterialKind.GLASS)
+        near = narrow(aims, glass, first)
         source = Source(PathKind.PHOTON, self.photons, near, serves_later=near is aims)
         seen = np.vstack([first, later]) if source.serves_later else first
         yield self._with_radius(source, seen, FIRST_NEIGHBOURS)
         if not source.serves_later:
             count = -(-self.photons // (4 if len(later) else 64))
-            source = Source(PathKind.LATER_PHOTON, count, narrow(aims, later), serves_first=False)
+            source = Source(
+                PathKind.LATER_PHOTON, count, narrow(aims, glass, later), serves_first=False
+            )
             yield self._with_radius(source, later, LATER_NEIGHBOURS)
 
     def _ray_sources(self) -> Iterator[Source]:
@@ -186,14 +193,10 @@ class Schedule:
         return states.origin[on_matte & ~is_later], states.origin[on_matte & is_later]
 
     def _with_radius(self, source: Source, seen: FloatArray, neighbours: int) -> Source:
-        """The radius that holds so many photons, and at least a quarter of a typical pixel."""
+        """The radius that holds so many photons, going by a few that are sent out first."""
         pilot = replace(source, count=min(source.count, PILOT_PHOTONS))
         flight = self._flight(pilot, 0, 0, Deck(self.world.ray_sources, 0), 1)
         photons = self.loaded.expose().shine(flight, np.arange(flight.count), int)
         area = area_per_photon(photons, seen) * flight.count / source.count
-        size = sphere_around(seen)[1] if len(seen) > 1 else float(np.ptp(self.world.bounds))
-        pixel = size / max(self.view.width, self.view.height, 32)
-        least = max(pixel * (0.25 if area else 2.0), 2.0**-18 * float(abs(seen).max(initial=0)))
-        return replace(
-            source, first_radius=max(math.sqrt(neighbours * area / math.pi), least, 1e-12)
-        )
+        least = least_radius(self.view, photons.position if len(photons) else seen, area > 0)
+        return replace(source, first_radius=max(math.sqrt(neighbours * area / math.pi), least))

@@ -28,8 +28,8 @@ def sample_filter(view: View, u: FloatArray, v: FloatArray) -> Pair:
 def fold(x: FloatArray, size: int) -> FloatArray:
     """Reflect what lies beyond +-size / 2 back inside.
 
-    Every point of the frame then keeps a total weight of 1, so a filter moves light between pixels
-    and leaves the picture's mean as it was.
+    A point at the frame's edge then weighs as much in the picture as one in its middle, and what
+    lies outside the frame weighs nothing.
     """
     frames = np.floor(x / size + 0.5)
     return np.asarray((x - frames * size) * (1 - 2 * (frames % 2)))

@@ -1,11 +1,12 @@
 """Irradiance from photons.
 
-Irradiance is power per area. So it is about the power of the photons within a radius r, over
-pi r^2. Their density already holds the cosine of the arriving light.
+Irradiance is power per area. So each photon spreads its power over a disc of radius r, with the
+density 2 (1 - d^2 / r^2) / (pi r^2) at the distance d, and a point adds up what falls on it. How
+thickly photons lie already holds the cosine of the arriving light.
 
 A photon must lie on the same piece of surface, and in sight: not beyond a wall that stands on it.
-One ray tests that for one photon, picked evenly from the n that are near. Counting it n times has
-the same mean as testing and adding them all.
+One ray tests that for one photon, picked in proportion to what it gives. Letting it stand for all
+has the same mean as testing each, and in the open it differs only in colour.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..scene.arrays import BoolArray, FloatArray, IntArray, Rows
-from ..scene.flights import FLATNESS, MAX_BEND, MAX_MAPS, PICK_PRIME, PhotonMap
+from ..scene.flights import FLATNESS, MAX_BEND, MAX_MAPS, MIX_FIRST, MIX_SALT, MIX_SECOND, PhotonMap
 from ..scene.slots import UNIFORM_BITS
 from .geometry import Geometry
 from .vectors import dot, length, normalize, scale
@@ -38,17 +39,30 @@ class SearchableMap:
             near = type(self.tree)(points[rows]).sparse_distance_matrix(
                 self.tree, self.map.radius, output_type="ndarray"
             )
-            yield rows[near["i"]], near["j"].astype(np.int64)
+            pairs = np.sort(rows[near["i"]] << 32 | near["j"])  # So that sums have one order.
+            yield pairs >> 32, pairs & 0xFFFFFFFF
 
 
 @dataclass
 class Picks(Rows):
-    """For each point, how many photons count, and the one of them with the least key."""
+    """For each point, what all its photons give, and the one of them that was picked."""
 
-    count: IntArray
-    key: IntArray
+    total: FloatArray  # Summed over the channels [W/m^2].
+    time: FloatArray
     position: FloatArray
-    irradiance: FloatArray
+    colour: FloatArray  # Each channel's share.
+
+
+def waiting_time(number: IntArray, u: FloatArray) -> FloatArray:
+    """An exponential variate for each pair of a photon and a gather's uniform.
+
+    Of exponential times with the rates w, each is the least with the chance w / sum(w). So the
+    pick does not depend on the order in which a search finds the photons.
+    """
+    word = number.astype(np.uint32) ^ (u * 2**UNIFORM_BITS).astype(np.uint32) * np.uint32(MIX_SALT)
+    word = (word ^ word >> 16) * np.uint32(MIX_FIRST)
+    word = (word ^ word >> 13) * np.uint32(MIX_SECOND)
+    return np.asarray(-np.log((word >> 8 | 1) * 2.0**-UNIFORM_BITS))
 
 
 def on_same_surface(
@@ -72,10 +86,8 @@ def pick_photons(
     spare_bounces: IntArray,
     u: FloatArray,
 ) -> Picks:
-    """A key is a photon's number, shuffled by u, so the pick does not depend on the search."""
     n = len(origin)
-    picks = Picks(np.zeros(n, np.int64), np.full(n, 2**32), origin.copy(), np.zeros((n, 3)))
-    salt = (u * 2**UNIFORM_BITS).astype(np.int64)
+    picks = Picks(np.zeros(n), np.full(n, np.inf), origin.copy(), np.zeros((n, 3)))
     for index, searchable in enumerate(maps):
         photons, radius = searchable.map.photons, searchable.map.radius
         served = np.where(is_later, searchable.map.serves_later, searchable.map.serves_first)
@@ -86,14 +98,17 @@ def pick_photons(
             normals = normal.take(point, axis=0), photons.normal.take(photon, axis=0)
             counts = on_same_surface(offset, *normals, slack[point])
             counts &= photons.bounces[photon] <= spare_bounces[point]
-            point, photon = point[counts], photon[counts]
+            power = dot(photons.power.take(photon, axis=0), np.ones(3))
+            weight = power * 2 * (1 - dot(offset, offset) / radius**2) / (np.pi * radius**2)
+            counts &= weight > 0
+            point, photon, weight = point[counts], photon[counts], weight[counts]
 
-            key = ((photons.number[photon] * MAX_MAPS + index) ^ salt[point]) * PICK_PRIME % 2**32
-            picks.count += np.bincount(point, minlength=n)
-            np.minimum.at(picks.key, point, key)
-            point, photon = point[key == picks.key[point]], photon[key == picks.key[point]]
+            time = waiting_time(photons.number[photon] * MAX_MAPS + index, u[point]) / weight
+            picks.total += np.bincount(point, weight, minlength=n)
+            np.minimum.at(picks.time, point, time)
+            point, photon = point[time == picks.time[point]], photon[time == picks.time[point]]
             picks.position[point] = photons.position[photon]
-            picks.irradiance[point] = photons.power[photon] / (np.pi * radius**2)
+            picks.colour[point] = photons.power[photon] / photons.power[photon].sum(axis=1)[:, None]
     return picks
 
 
@@ -113,8 +128,8 @@ def gather_photons(
     offset = picks.position - origin
     rise = np.maximum(FLATNESS * length(offset) - dot(offset, normal), 0)
     offset += scale(normal, rise)
-    found = picks.count > 0
+    found = picks.total > 0
     found[found] = ~geometry.occluded(
         origin[found], normalize(offset[found]), length(offset[found])
     )
-    return scale(picks.irradiance, np.where(found, picks.count, 0.0)), found
+    return scale(picks.colour, picks.total * found), found

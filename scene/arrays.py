@@ -30,5 +30,7 @@ class Rows:
 
     @classmethod
     def concatenate(cls, tables: list[Self]) -> Self:
+        if len(tables) == 1:
+            return tables[0]
         names = vars(tables[0])
         return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})

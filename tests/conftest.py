@@ -52,6 +52,18 @@ def room():
 
 
 @pytest.fixture(scope="session")
+def lit_room(room, tmp_path_factory):
+    """The room under a method, with a ray file that shines all round and into a wider lens."""
+    file = tmp_path_factory.mktemp("rays") / "rays.npy"
+    turn, height = np.arange(3000) * np.pi * (3 - 5**0.5), np.linspace(-0.999, 0.999, 3000)
+    way = np.column_stack([np.cos(turn), np.sin(turn)]) * np.sqrt(1 - height**2)[:, None]
+    np.save(file, np.column_stack([0.1 * way, 0 * turn, way, height, 0.01 + 0.005 * height]))
+    lights = [*room().lights, {"kind": "ray_file", "file": file, "position": [0.5, 1.8, 2.5]}]
+    changes = {"lights": lights, "camera.aperture_radius": 0.4, "render.photons": 2048}
+    return lambda method, more=None: room(changes | {"render.method": method} | (more or {}))
+
+
+@pytest.fixture(scope="session")
 def public_data():
     if not PUBLIC_DATA.is_dir():
         pytest.skip("the public test files in ../shared/data are absent")

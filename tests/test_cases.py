@@ -27,12 +27,24 @@ def test_the_suite_passes_at_every_lane_width(lanes):
     ("case", "right", "wrong"),
     [
         ("blur-width", "return polar(root(u), v);", "return polar(u, v);"),
-        ("blur-width", "view->lens_radius", "view->lens_radius * 1.01f"),
+        ("blur-width", "on_disc, view->lens_radius", "on_disc, view->lens_radius * 1.01f"),
         ("focus-plane", "-1.0f / view->focus", "-root(1.0f + dot3(point, point)) / view->focus"),
         ("pinhole-bitwise", "normalize3(aim)", "normalize3(scale(aim, min(view->focus, 1e6f)))"),
-        ("lens-keeps-streams", "1 + path.bounces", "1 + path.bounces + (view->lens_radius > 0)"),
+        (
+            "lens-keeps-streams",
+            "1 + path.bounces",
+            "1 + path.bounces + (world->view->lens_radius > 0)",
+        ),
         ("every-setting-acts", "view->near * secant", "0.0f * secant"),
         ("box-furnace", "survived ? 1.0f / chance", "survived ? (Float)(1.0f)"),
+        ("prism-floor", "is_stored, power,", "is_stored, grey(0.0f),"),
+        ("auto-equals-path", "is_caustic & by_photons", "is_caustic & !is_caustic"),
+        (
+            "ray-crossing",
+            "EVENT_DIFFUSED | EVENT_CROSSED);\n    path->extra",
+            "EVENT_DIFFUSED);\n    path->extra",
+        ),
+        ("lens-area-cancels", "lens.x * (1.0f / view->focus)", "lens.x"),
         ("glass-shell", "#define OFFSET 0x1p-21f", "#define OFFSET 1e-4f"),
     ],
 )

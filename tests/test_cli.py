@@ -28,7 +28,7 @@ def test_check_prints_one_line_a_case(capsys):
     header, case, scene, _, summary = capsys.readouterr().out.splitlines()
     assert header.split()[:5] == ["case", "measured", "expected", "tolerance", "time"]
     assert case.split()[:2] == ["pass", "index-squared"]
-    assert "3,072 paths from 384 pixels" in scene
+    assert "3,072 camera paths from 384 pixels" in scene
     assert summary.startswith("PASS: 2 pass")
 
 

@@ -5,36 +5,58 @@ import OpenImageIO
 import pytest
 
 from twinlens.harness import Hardware, load_scene, render
+from twinlens.methods import Schedule
+
+METHODS = ["path", "light", "auto"]
 
 
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
-    "hardware", [Hardware(threads=1), Hardware(threads=2), Hardware(batch=1), Hardware(batch=97)]
+    "hardware", [Hardware(threads=1), Hardware(threads=2), Hardware(batch=7), Hardware(batch=997)]
 )
-def test_device_bits_depend_on_neither_threads_nor_batches(hardware, room):
-    scene = room({"render.spp": 150})
+def test_device_bits_depend_on_neither_threads_nor_batches(method, hardware, lit_room):
+    scene = lit_room(method, {"render.spp": 14 if method == "auto" else 70})
     assert np.array_equal(render(scene, hardware=hardware).picture, render(scene).picture)
 
 
-def test_reference_bits_depend_on_neither_workers_nor_batches(room, monkeypatch):
-    alone = render(room(), hardware=Hardware("reference", threads=1)).picture
-    small = Hardware("reference", threads=1, batch=97)
-    assert np.array_equal(render(room(), hardware=small).picture, alone)
+@pytest.mark.parametrize("method", METHODS)
+def test_reference_bits_depend_on_neither_workers_nor_batches(method, lit_room, monkeypatch):
+    scene = lit_room(method)
+    alone = render(scene, hardware=Hardware("reference", threads=1)).picture
+    small = Hardware("reference", threads=1, batch=197)
+    assert np.array_equal(render(scene, hardware=small).picture, alone)
     monkeypatch.setattr("twinlens.reference.film.WORTH_WORKERS", 0)
     spread = Hardware("reference", threads=2, batch=500)
-    assert np.array_equal(render(room(), hardware=spread).picture, alone)
+    assert np.array_equal(render(scene, hardware=spread).picture, alone)
 
 
-def test_the_reference_picture_stays_as_released(room, ndarrays_regression):
-    picture = render(room(), hardware=Hardware("reference")).picture
-    ndarrays_regression.check({"picture": picture}, default_tolerance={"rtol": 1e-7, "atol": 1e-12})
+@pytest.mark.parametrize("method", METHODS)
+def test_the_reference_picture_stays_as_released(method, lit_room, ndarrays_regression):
+    layers = render(lit_room(method), layers=True, hardware=Hardware("reference")).layers
+    ndarrays_regression.check(layers, default_tolerance={"rtol": 1e-7, "atol": 1e-12})
 
 
 def test_a_hundred_million_samples_lose_no_precision(device, make_world):
     """A float32 sum of 0.1 would stop growing at 2^21, a fifth of the way."""
     settings = {"film": {"width": 1, "height": 1}, "render": {"spp": 10**8}}
     world = make_world(lights=[{"kind": "sky", "radiance": 0.1}], **settings)
-    (picture,) = device.render(world, [0])
+    picture = Schedule(device.load(world)).picture(0)
     assert picture == pytest.approx(0.1, rel=64 * 2.0**-24)
+
+
+def test_splats_add_up_exactly(run_in_kernel):
+    """Over 36 orders of magnitude, with carries from every word. Python's integers are exact."""
+    body = """
+        __global uint *limbs = (__global uint *)output;
+        for (int i = 0; get_global_id(0) == 0 && i < SPLAT_LIMBS; i++)
+            limbs[i] = 0;
+        for (int i = 0; get_global_id(0) == 0 && i < get_global_size(0) * LANES; i++)
+            add_exactly(limbs, ((__global const float *)input)[i]);
+    """
+    values = (2.0 ** np.random.default_rng(seed=1).uniform(-56, 64, (1, 4096))).astype(np.float32)
+    limbs = run_in_kernel(body, values, 1).view(np.uint32)[0, :5]
+    total = sum(int(limb) << 32 * place for place, limb in enumerate(limbs))
+    assert total == sum(int(float(value) * 2**80) for value in values[0])
 
 
 def test_seeds_give_unrelated_noise(room):

@@ -6,10 +6,10 @@ from scipy import stats
 
 from twinlens.cases.solids import SOLIDS
 from twinlens.reference import sampling
-from twinlens.reference.film import prepare, quietly
-from twinlens.reference.geometry import lift_off
-from twinlens.reference.lights import lamp_pdf, pick_lamp, sample_lamp
+from twinlens.reference.geometry import Geometry, lift_off
+from twinlens.reference.lights import lamp_pdf, sample_lamp
 from twinlens.reference.materials import scatter_glass
+from twinlens.reference.tracing import quietly
 from twinlens.scene.slots import BounceSlot
 from twinlens.scene.world import Sides
 
@@ -132,7 +132,7 @@ def test_lamp_sampling_has_the_density_that_a_hit_is_weighted_with(
 ):
     shapes = [shape | {"emission": 1} for shape in LAMPS[name]["shapes"]]
     world = make_world(**LAMPS[name] | {"shapes": shapes})
-    geometry, origins = prepare(world), np.tile(-world.origin, (SAMPLES, 1))
+    geometry, origins = Geometry(world), np.tile(-world.origin, (SAMPLES, 1))
 
     def density(azimuth, z):
         direction = np.stack([*sampling.polar(np.sqrt(1 - z**2), azimuth / 2 / np.pi), z], axis=-1)
@@ -145,7 +145,7 @@ def test_lamp_sampling_has_the_density_that_a_hit_is_weighted_with(
         return (pdf * world.chance[hits.primitive] * (vertices.side % 2 == 0)).reshape(z.shape)
 
     if side == "reference":
-        picked = pick_lamp(world, uniforms[BounceSlot.LAMP_PICK])
+        picked = sampling.pick(world.chance, uniforms[BounceSlot.LAMP_PICK])
         samples = sample_lamp(world, picked, origins, uniforms, lift_off)
         directions, pdf = samples.direction.T, samples.pdf_solid_angle
     else:
@@ -157,7 +157,7 @@ def test_lamp_sampling_has_the_density_that_a_hit_is_weighted_with(
 def test_glass_reflects_as_often_as_fresnel_says(uniforms):
     """At Brewster's angle one polarisation vanishes, and the other is ((n^2 - 1) / (n^2 + 1))^2."""
     ones = np.ones((SAMPLES, 3))
-    sides = Sides(ones[:, 0], ones, ones, 1.5 * ones[:, 0], ones)
+    sides = Sides(ones[:, 0], ones, ones, 1.5 * ones[:, 0], ones, ones[:, 0])
     direction = ones * [1.5, 0, -1] / np.hypot(1.5, 1)
     through = scatter_glass(sides, direction, ones * [0, 0, 1], uniforms).transmitted.sum()
     share = (1.25 / 3.25) ** 2 / 2

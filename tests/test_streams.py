@@ -4,7 +4,7 @@ from scipy import stats
 
 from twinlens.reference.streams import philox, stage_uniforms, uniform
 from twinlens.scene.records import PathIds
-from twinlens.scene.slots import SLOTS_PER_STAGE, BounceSlot, CameraSlot
+from twinlens.scene.slots import SLOTS_PER_STAGE, BounceSlot, CameraSlot, EmissionSlot, PathKind
 
 # Counter, key and result: the known answers published with Random123.
 KNOWN_ANSWERS = [
@@ -44,7 +44,7 @@ def test_the_largest_word_gives_less_than_one_on_both_sides(run_in_kernel):
     assert np.array_equal(run_in_kernel("out(0) = uniform_of(as_Uint(in(0)));", words, 1), expected)
 
 
-@pytest.mark.parametrize("slots", [CameraSlot, BounceSlot])
+@pytest.mark.parametrize("slots", [CameraSlot, EmissionSlot, BounceSlot])
 def test_every_decision_owns_a_slot(slots):
     assert len(slots) == len(slots.__members__)  # An enum folds equal values into one.
     assert max(slots) < SLOTS_PER_STAGE
@@ -54,7 +54,9 @@ def test_slots_stages_samples_and_seeds_are_uniform_and_unrelated():
     pixels = np.arange(2**14)
     rows = np.concatenate(
         [
-            stage_uniforms(seed, PathIds(pixels, np.full_like(pixels, sample)), stage)
+            stage_uniforms(
+                seed, PathKind.CAMERA, PathIds(pixels, np.full_like(pixels, sample)), stage
+            )
             for seed, sample, stage in [(0, 0, 0), (0, 0, 1), (0, 1, 0), (1, 0, 0), (2**32, 0, 0)]
         ]
     )
@@ -66,11 +68,11 @@ def test_slots_stages_samples_and_seeds_are_uniform_and_unrelated():
 def test_the_streams_and_the_slot_table_stay_as_released(data_regression):
     ids = PathIds(pixel=np.array([0, 12345]), sample=np.array([0, 2**31 - 2]))
     numbers = {
-        f"seed {seed}, stage {stage}": (stage_uniforms(seed, ids, stage).T * 2**24)
+        f"seed {seed}, stage {stage}": (stage_uniforms(seed, PathKind.CAMERA, ids, stage).T * 2**24)
         .astype(int)
         .tolist()
         for seed in (0, 2**40 + 7)
         for stage in (0, 3)
     }
-    slots = {slot.name: slot.value for slot in (*CameraSlot, *BounceSlot)}
+    slots = {slot.name: slot.value for slot in (*CameraSlot, *EmissionSlot, *BounceSlot, *PathKind)}
     data_regression.check({"numbers": numbers, "slots": slots})

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import trimesh
 
-from twinlens.reference.film import prepare, quietly
+from twinlens.reference.geometry import Geometry
+from twinlens.reference.tracing import quietly
 from twinlens.scene.primitives import Kind
 
 RAYS = 2**11
@@ -42,7 +43,7 @@ MESHES = {
 def test_trees_find_the_nearest_triangle(name, world_of, run_in_kernel):
     rng = np.random.default_rng(seed=1)
     world = world_of(MESHES[name](rng))
-    geometry, triangles = prepare(world), np.flatnonzero(world.primitives.kind == Kind.TRIANGLE)
+    geometry, triangles = Geometry(world), np.flatnonzero(world.primitives.kind == Kind.TRIANGLE)
     origin = rng.uniform(-2, 2, (RAYS, 3))
     aim = world.primitives.points[rng.choice(triangles, RAYS)].mean(axis=1)
     direction = aim - origin + 0.05 * rng.normal(size=(RAYS, 3))

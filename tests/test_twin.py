@@ -11,8 +11,8 @@ from twinlens.reference import ReferenceTracer
 from twinlens.scene import load_scene
 from twinlens.scene.world import resolve
 
-GATHER = "path->radiance = add(path->radiance, mul(path->throughput, light));"
-RARELY = "(u->slot[SLOTS_PER_STAGE - 1] < 0.0004f ? (Float)({}) : (Float)(1.0f))"
+GATHER = "path->radiance = add(path->radiance, mul(throughput, light));"
+RARELY = "(u->slot[SLOT_PHOTON_PICK] < 0.0004f ? (Float)({}) : (Float)(1.0f))"
 
 SLIPS = {  # The right text, the wrong one, and what the comparison must say.
     "0.01% too bright": (GATHER, GATHER.replace("light", "scale(light, 1.0001f)"), "light sample"),
@@ -29,11 +29,72 @@ SLIPS = {  # The right text, the wrong one, and what the comparison must say.
     ),
     "no offset": ("#define OFFSET 0x1p-21f", "#define OFFSET 0.0f", "rounding does not account"),
     "a large offset": ("#define OFFSET 0x1p-21f", "#define OFFSET 0x1p-14f", "hit"),
-    "a lens 0.1% too wide": ("view->lens_radius", "view->lens_radius * 1.001f", "camera ray"),
-    "no index squared": ("inverse * inverse", "(Float)(1.0f)", "scatter"),
-    "a sum that forgets": ("at->sum[0].all += radiance.x", "at->sum[0].all = radiance.x", "means"),
+    "a lens 0.1% too wide": (
+        "on_disc, view->lens_radius",
+        "on_disc, view->lens_radius * 1.001f",
+        "camera ray",
+    ),
+    "no index squared": ("1.0f / squeeze", "(Float)(1.0f)", "scatter"),
+    "a sum that forgets": ("sum[0].all += mask", "sum[0].all = mask", "means"),
     "NaN": (GATHER, GATHER.replace("light", f"scale(light, {RARELY.format('NAN')})"), "NaN"),
 }
+
+
+LIGHT_SLIPS = {  # The same, with the method that shows each.
+    "photons 0.01% too strong": (
+        "1.0f / flight->orders->count",
+        "1.0001f / flight->orders->count",
+        "auto",
+        "emission",
+    ),
+    "an aim left out of the density": (
+        "(passes & (ray->is_distant",
+        "(passes & NO_LANES & (ray->is_distant",
+        "auto",
+        "emission",
+    ),
+    "photons of no bounce stored": (
+        "is_matte & (path->bounces > 0)",
+        "is_matte",
+        "auto",
+        "splat or photon",
+    ),
+    "a gather 0.1% too bright": (
+        "irradiance), M_1_PI_F",
+        "irradiance), 1.001f * M_1_PI_F",
+        "auto",
+        "gather",
+    ),
+    "a gather that misses a cell": ("cell[3]", "cell[2]", "auto", "gather"),
+    "caustics counted twice": (
+        "is_caustic & by_photons",
+        "is_caustic & !is_caustic",
+        "auto",
+        "light sample",
+    ),
+    "a crossing's cosine cubed": (
+        "secant * secant * secant * secant",
+        "secant * secant * secant",
+        "auto",
+        "lens crossing",
+    ),
+    "a splat half a pixel out": (
+        "half_width + place.x",
+        "half_width + 0.5f + place.x",
+        "light",
+        "splat or photon",
+    ),
+    "splats at twice their weight": (
+        "scale(path->radiance, flight->orders->weight)",
+        "scale(path->radiance, 2.0f * flight->orders->weight)",
+        "light",
+        "sums of their splats",
+    ),
+}
+
+
+def faults(results):
+    return " ".join(fault for result in results for fault in result.faults)
 
 
 def spoilt(right, wrong):
@@ -45,25 +106,34 @@ def spoilt(right, wrong):
 def test_a_wrong_kernel_fails_and_the_stage_is_named(slip, room):
     right, wrong, words = SLIPS[slip]
     world = resolve(room({"render.spp": 128}))
-    result = compare_twins(spoilt(right, wrong), ReferenceTracer(), world, 0, 2**15)
+    (result,) = compare_twins(spoilt(right, wrong), ReferenceTracer(), world, 0, 2**15)
     assert result.verdict == Verdict.FAIL
     assert words in " ".join(result.faults)
 
 
-def test_every_lane_width_passes(device_of_each_width, room):
-    world = resolve(room({"render.spp": 128}))
-    assert compare_twins(device_of_each_width, ReferenceTracer(), world, 0, 2**15).faults == ()
+@pytest.mark.parametrize("slip", LIGHT_SLIPS)
+def test_a_wrong_light_path_fails_and_the_stage_is_named(slip, lit_room):
+    right, wrong, method, words = LIGHT_SLIPS[slip]
+    changes = {"render.spp": 4, "film": {"width": 96, "height": 64}, "render.photons": 2**14}
+    world = resolve(lit_room(method, changes))
+    assert words in faults(compare_twins(spoilt(right, wrong), ReferenceTracer(), world, 0, 2**15))
+
+
+@pytest.mark.parametrize("method", ["path", "light", "auto"])
+def test_every_lane_width_passes(method, device_of_each_width, lit_room):
+    world = resolve(lit_room(method, {"render.spp": 64}))
+    assert faults(compare_twins(device_of_each_width, ReferenceTracer(), world, 0, 2**15)) == ""
 
 
 def test_the_cornell_box_parts_few_paths_and_shows_a_hundredth_of_a_percent(device, public_data):
     defines = {"integrator": "path", "max_depth": "65"}
     world = resolve(load_scene(public_data / "cornell-box/scene.xml", defines=defines))
-    result = compare_twins(device, ReferenceTracer(), world, 0, 2**17)
+    (result,) = compare_twins(device, ReferenceTracer(), world, 0, 2**17)
     assert result.faults == ()
     assert result.parted < 0.0002 * result.paths
 
     right, wrong, _ = SLIPS["0.01% too bright"]
-    result = compare_twins(spoilt(right, wrong), ReferenceTracer(), world, 0, 2**17)
+    (result,) = compare_twins(spoilt(right, wrong), ReferenceTracer(), world, 0, 2**17)
     assert result.bias == pytest.approx(1e-4, abs=result.bias_tolerance)
     assert "too bright" in result.faults[0]
 
@@ -100,9 +170,16 @@ HARD_SCENES = {
 }
 
 
+@pytest.mark.parametrize("method", ["path", "light", "auto"])
 @pytest.mark.parametrize("name", HARD_SCENES)
-def test_rounding_accounts_for_every_parted_path(name, device, make_world):
+def test_rounding_accounts_for_every_parted_path(name, method, device, make_world):
     camera, shapes = HARD_SCENES[name]
     lights = [{"kind": "sky"}, {"kind": "sun", "direction": [1, -0.02, 0.3]}]
-    world = make_world(camera=camera, shapes=shapes, lights=lights, film={"filter": "gaussian"})
-    assert compare_twins(device, ReferenceTracer(), world, 0, 2**15).faults == ()
+    world = make_world(
+        camera=camera,
+        shapes=shapes,
+        lights=lights,
+        film={"filter": "gaussian"},
+        render={"method": method},
+    )
+    assert faults(compare_twins(device, ReferenceTracer(), world, 0, 2**15)) == ""

@@ -1,8 +1,8 @@
 /* Irradiance from photons, one point at a time and eight photons at once.
  *
- * A map's photons are sorted into cubic cells a little over 2 r wide, so those near a point lie in
- * 2 x 2 x 2 cells. Cells are hashed so that neighbours along x follow each other, and so that none
- * of those eight share a place.
+ * A map's photons are sorted into cubic cells a little over r wide, so those near a point lie in
+ * 3 x 3 x 3 cells. Cells are hashed so that neighbours along x follow each other, and so that none
+ * of those 27 share a place.
  */
 
 typedef struct {
@@ -13,10 +13,26 @@ typedef struct {
 } Query;
 
 typedef struct {
-    int8 count;
-    uint8 key; /* the least so far */
-    int8 row;  /* the photon that has it */
+    float8 total; /* of the weights */
+    float8 time;  /* the earliest so far */
+    int8 row;     /* the photon that has it */
 } Picks;
+
+/* An exponential variate for each photon. The logarithm is taken of a number within sqrt(2) of 1,
+ * as 2 atanh(s), whose series is exact to float32 after five terms. */
+INLINE float8 waiting_time(uint8 word, const uint salt)
+{
+    word ^= salt * MIX_SALT;
+    word = (word ^ (word >> 16)) * MIX_FIRST;
+    word = (word ^ (word >> 13)) * MIX_SECOND;
+    const int8 bits = as_int8(convert_float8(as_int8((word >> 8) | 1)));
+    const int8 exponent = (bits - as_int(M_SQRT1_2_F)) >> 23;
+    const float8 near_one = as_float8(bits - (exponent << 23));
+    const float8 s = (near_one - 1.0f) / (near_one + 1.0f), q = s * s;
+    const float8 series =
+        2.0f + q * (2.0f / 3.0f + q * (0.4f + q * (2.0f / 7.0f + q * (2.0f / 9.0f))));
+    return convert_float8(UNIFORM_BITS - exponent) * M_LN2_F - s * series;
+}
 
 INLINE int8 on_same_surface(const float8 *offset, const float *normal, const float8 *other_normal,
                             const float8 distance_squared, const float slack)
@@ -36,26 +52,29 @@ INLINE void pick_among(const Flight *flight, const Query *query, const float rad
                        const int first, const int end, Picks *picks)
 {
     const size_t rows = flight->orders->photon_rows;
-    const float slack = FLATNESS * (query->magnitude + radius);
+    const float slack = FLATNESS * (query->magnitude + radius), inverse = 1.0f / (radius * radius);
     for (int start = first; start < end; start += 8) {
         __global const float *column = flight->photons + start;
         const int8 row = start + (int8)(0, 1, 2, 3, 4, 5, 6, 7);
         float8 offset[3], normal[3], distance_squared = 0.0f;
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            offset[axis] = load_unaligned(column + axis * rows) - query->origin[axis];
-            normal[axis] = load_unaligned(column + (3 + axis) * rows);
+            offset[axis] = load_unaligned(column + (PHOTON_X + axis) * rows) - query->origin[axis];
+            normal[axis] = load_unaligned(column + (PHOTON_NORMAL_X + axis) * rows);
             distance_squared += offset[axis] * offset[axis];
         }
+        const float8 weight =
+            load_unaligned(column + PHOTON_PEAK * rows) * (1.0f - distance_squared * inverse);
         const int8 counts =
-            (row < end) & (distance_squared <= radius * radius) &
+            (row < end) & (weight > 0.0f) &
             on_same_surface(offset, query->normal, normal, distance_squared, slack) &
-            (load_unaligned(column + 6 * rows) <= query->spare_bounces);
-        const uint8 key = (as_uint8(load_unaligned(column + 7 * rows)) ^ query->salt) * PICK_PRIME;
-        const int8 is_least = counts & (key <= picks->key);
-        picks->count -= counts;
-        picks->key = is_least ? key : picks->key;
-        picks->row = is_least ? row : picks->row;
+            (load_unaligned(column + PHOTON_BOUNCES * rows) <= query->spare_bounces);
+        const uint8 number = as_uint8(load_unaligned(column + PHOTON_NUMBER * rows));
+        const float8 time = waiting_time(number, query->salt) / weight;
+        const int8 is_first = counts & (time < picks->time);
+        picks->total += counts ? weight : (float8)(0.0f);
+        picks->time = is_first ? time : picks->time;
+        picks->row = is_first ? row : picks->row;
     }
 }
 
@@ -66,10 +85,11 @@ INLINE uint cell_below(const float x, __global const Map *map)
     return (int)kept - (kept < (int)kept);
 }
 
-/* How many photons count, and in `picked` the row of the one with the least key. */
-INLINE int pick_photons(const Flight *flight, const Query *query, const bool is_later, int *picked)
+/* The weight of all the photons that count, and in `picked` the row of the earliest. */
+INLINE float pick_photons(const Flight *flight, const Query *query, const bool is_later,
+                          int *picked)
 {
-    Picks picks = {(int8)(0), (uint8)(UINT_MAX), (int8)(-1)};
+    Picks picks = {(float8)(0.0f), (float8)(INFINITY), (int8)(0)};
     for (int i = 0; i < flight->orders->map_count; i++) {
         __global const Map *map = flight->maps + i;
         if (!(is_later ? map->serves_later : map->serves_first))
@@ -77,30 +97,29 @@ INLINE int pick_photons(const Flight *flight, const Query *query, const bool is_
         const uint corner = cell_below(query->origin[0], map) +
                             cell_below(query->origin[1], map) * CELL_STRIDE_Y +
                             cell_below(query->origin[2], map) * CELL_STRIDE_Z;
-        for (uint pair = 0; pair < 4; pair++) {
-            const uint hash = corner + (pair & 1) * CELL_STRIDE_Y + (pair >> 1) * CELL_STRIDE_Z;
+        for (uint run = 0; run < 9; run++) {
+            const uint hash = corner + run % 3 * CELL_STRIDE_Y + run / 3 * CELL_STRIDE_Z;
             __global const int *cell = flight->cells + map->first_cell + (hash & map->cell_mask);
-            pick_among(flight, query, map->radius, cell[0], cell[2], &picks);
+            pick_among(flight, query, map->radius, cell[0], cell[3], &picks);
         }
     }
     const union {
+        float8 all;
+        float of[8];
+    } totals = {picks.total}, times = {picks.time};
+    const union {
         int8 all;
         int of[8];
-    } counts = {picks.count}, rows = {picks.row};
-    const union {
-        uint8 all;
-        uint of[8];
-    } keys = {picks.key};
-    int count = 0;
-    uint least = UINT_MAX;
+    } rows = {picks.row};
+    float total = 0.0f;
+    int earliest = 0;
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        const bool is_least = (counts.of[i] > 0) & (keys.of[i] <= least);
-        count += counts.of[i];
-        least = is_least ? keys.of[i] : least;
-        *picked = is_least ? rows.of[i] : *picked;
+        total += totals.of[i];
+        earliest = times.of[i] < times.of[earliest] ? i : earliest;
     }
-    return count;
+    *picked = rows.of[earliest];
+    return total;
 }
 
 /* The irradiance at points just off matte surfaces. `found` loses the lanes that find none. */
@@ -113,8 +132,8 @@ INLINE Vector gather_photons(const World *world, const Flight *flight, const Vec
     const Floats magnitude = {root(dot3(origin, origin))};
     const Ints wanted = {*found}, later = {is_later}, spare = {spare_bounces};
     const Ints salt = {to_Int(u * (float)(1 << UNIFORM_BITS))};
-    Floats position[3] = {{origin.x}, {origin.y}, {origin.z}}, irradiance[3] = {{0.0f}};
-    Ints count = {0};
+    Floats position[3] = {{origin.x}, {origin.y}, {origin.z}}, colour[3] = {{0.0f}};
+    Floats total = {0.0f};
     for (int lane = 0; lane < LANES; lane++) {
         if (!wanted.lane[lane])
             continue;
@@ -124,10 +143,11 @@ INLINE Vector gather_photons(const World *world, const Flight *flight, const Vec
                              spare.lane[lane],
                              salt.lane[lane]};
         int row = 0;
-        count.lane[lane] = pick_photons(flight, &query, later.lane[lane], &row);
-        for (size_t axis = 0; axis < 3; axis++) {
-            position[axis].lane[lane] = flight->photons[axis * flight->orders->photon_rows + row];
-            irradiance[axis].lane[lane] = flight->powers[3 * (size_t)row + axis];
+        total.lane[lane] = pick_photons(flight, &query, later.lane[lane], &row);
+        const size_t rows = flight->orders->photon_rows;
+        for (int axis = 0; axis < 3; axis++) {
+            position[axis].lane[lane] = flight->photons[(PHOTON_X + axis) * rows + row];
+            colour[axis].lane[lane] = flight->photons[(PHOTON_RED + axis) * rows + row];
         }
     }
 
@@ -135,10 +155,10 @@ INLINE Vector gather_photons(const World *world, const Flight *flight, const Vec
     const Float rise = FLATNESS * root(dot3(offset, offset)) - dot3(offset, normal);
     offset = add_scaled(offset, normal, greater(rise, 0.0f));
     const Float distance = root(dot3(offset, offset));
-    *found &= count.all > 0;
+    *found &= total.all > 0.0f;
     if (any_of(*found))
         *found &= !occluded(world, origin, scale(offset, 1.0f / distance),
                             *found ? distance : (Float)(0.0f));
-    const Vector each = vector3(irradiance[0].all, irradiance[1].all, irradiance[2].all);
-    return scale(each, *found ? to_Float(count.all) : (Float)(0.0f));
+    const Vector shares = vector3(colour[0].all, colour[1].all, colour[2].all);
+    return scale(shares, *found ? total.all : (Float)(0.0f));
 }

@@ -19,10 +19,10 @@ typedef struct {
     __global const Aim *aims;
     __global const FileRay *rays;
     __global const Map *maps;
-    __global const int *cells;     /* where each cell's photons start, map after map */
-    __global const float *photons; /* eight columns of orders->photon_rows */
-    __global const float *powers;  /* three for each photon: its power over pi r^2 */
-    __global uint *film;           /* SPLAT_WORDS for each pixel, layer after layer */
+    __global const int *cells; /* where each cell's photons start, map after map */
+    __global const float
+        *photons;        /* the columns of all maps, each as long as orders->photon_rows */
+    __global uint *film; /* SPLAT_WORDS for each pixel, layer after layer */
 } Flight;
 
 /* A kernel cannot take a struct of pointers, so it takes them one by one. */
@@ -36,5 +36,5 @@ typedef struct {
 #define FLIGHT_PARAMETERS                                                                          \
     __global const Orders *orders, __global const Aim *aims, __global const FileRay *rays,         \
         __global const Map *maps, __global const int *cells, __global const float *photons,        \
-        __global const float *powers, __global uint *film
-#define FLIGHT_ARGUMENTS {orders, aims, rays, maps, cells, photons, powers, film}
+        __global uint *film
+#define FLIGHT_ARGUMENTS {orders, aims, rays, maps, cells, photons, film}

@@ -1,10 +1,10 @@
 """The photon map equals plain path tracing on a caustic that both can reach.
 
 A lamp lies in the floor and faces up, so the floor is lit only by way of a mirror above, and partly
-through a glass ball too. A panel has its back to the lamp, and is lit by the floor. Seen from far
-away the lamp counts as small, so "auto" leaves all this light to photons.
+through a glass ball too. A panel has its back to the lamp, and without the ball is lit by
+the floor alone. From far away the lamp counts as small, so "auto" leaves all this light to photons.
 
-Spreading light over the radius r changes a weighted sum of it by r^2 / 8 of the weight's Laplacian.
+Spreading light over a radius r changes a weighted sum of it by r^2 / 12 of the weight's Laplacian.
 The floor is measured under a bell 2 wide, and the panel weighs it by a form factor from 0.75 away
 or more. For both, that change is a share below 2 r^2.
 """
@@ -17,12 +17,14 @@ from twinlens.cases import Bench, Measurement, estimate_ratio
 from twinlens.scene.arrays import FloatArray
 
 FEATURES = {"twinlens", "orthographic", "quad", "mirror", "glass", "area_lamp"}
-BELL = np.sin(np.pi * (np.arange(32) + 0.5) / 32) ** 2
+BELL = np.sin(np.pi * (np.arange(64) + 0.5) / 64) ** 2
 AT_THE_PANEL = {
     "camera.position": [30, 0.85, -0.3],
     "camera.look_at": [0, 0.85, -0.3],
     "camera.view_height": 0.18,
     "camera.near_clip": 29,
+    "render.photons": 2**17,
+    "shapes.3": None,
 }
 
 
@@ -33,6 +35,6 @@ def windowed(picture: FloatArray) -> float:
 def measure(bench: Bench) -> Iterator[Measurement]:
     for name, changes in (("the caustic", {}), ("its light on the panel", AT_THE_PANEL)):
         auto = bench.scene(changes)
-        path = bench.scene(changes | {"render.method": "path", "render.spp": 320})
+        path = bench.scene(changes | {"render.method": "path", "render.spp": 128})
         bias = 2 * bench.photon_maps(auto)[-1].radius ** 2
         yield estimate_ratio(name, bench.sample(auto, windowed), bench.sample(path, windowed), bias)

@@ -31,8 +31,8 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     changes = {
         "render.max_bounces": None,
         "render.photons": 2**17,
-        "film.width": 96,
-        "film.height": 96,
+        "film.width": 128,
+        "film.height": 128,
     }
     expected = SEEN * 0.96 / (1 - RETURNED)
     yield estimate("sun", bench.sample(bench.scene(changes), np.mean), expected, 1e-4 * expected)

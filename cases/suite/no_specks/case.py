@@ -5,9 +5,10 @@ towards the middle by b = i - t. That spreads it by 1 + tan(b), so where one slo
 floor, E = T / (1 + tan(b)). From above, the floor is seen at L = (a E / pi) T / n^2.
 
 All photons have one power P, so the number within the radius r is Poisson with the mean
-m = E pi r^2 / P. A pixel's k samples each pass the roof with the chance T. Two of them a distance s
-apart share 1 - 2 s / (pi r) of their photons, and s is 0.5214 of a pixel on average. So a pixel's
-variance over L^2 is (1 - (1 - 1/k) 2 s / (pi r)) / m + (1 + 1/m) (1 - T) / (k T).
+m = E pi r^2 / P. Each counts by 2 (1 - d^2 / r^2), whose mean square is 4/3, and two points a
+distance s apart are correlated by 1 - 3 s^2 / (2 r^2), to within (s / r)^3. A pixel's k samples
+each pass the roof with the chance T. So with v = 4 / (3 m), a pixel's variance over L^2 is
+v (1 - (1 - 1/k) 3 s^2 / (2 r^2)) + (1 + v) (1 - T) / (k T).
 
 Light that is counted only when a photon happens to enter the lens has the right mean too, but
 thousands of times this variance.
@@ -15,6 +16,7 @@ thousands of times this variance.
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.stats import poisson
@@ -39,15 +41,16 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     (photon_map,) = bench.photon_maps(scene)
     r = photon_map.radius
     m = IRRADIANCE * np.pi * r**2 / photon_map.photons.power.mean()
-    apart = 0.5214 * PIXEL * math.sqrt((1 + (1 + BEND) ** 2) / 2)  # Pixels are stretched along x.
-    shared = 1 - (1 - 1 / SAMPLES) * 2 * apart / (np.pi * r)
-    variance = shared / m + (1 + 1 / m) * (1 - T) / (SAMPLES * T)
+    apart = PIXEL * math.sqrt((1 + (1 + BEND) ** 2) / 6)  # Root mean square. The roof stretches x.
+    v = 4 / (3 * m)
+    shared = 1 - (1 - 1 / SAMPLES) * 1.5 * (apart / r) ** 2
+    variance = v * shared + (1 + v) * (1 - T) / (SAMPLES * T)
 
     # Pixels that see the floor at least r from its ends and from where both slopes light it.
     across = abs(np.arange(96) - 47.5) * PIXEL
     on_floor = across - (1 - across) * BEND
     columns = (on_floor > BEND + r + PIXEL) & (on_floor < 0.99 - r - PIXEL)
-    brightest = poisson.isf(1e-12, m) / m / T
+    brightest = 2 * poisson.isf(1e-12, m) / m / T
 
     def statistics(picture: FloatArray) -> list[Any]:
         relative = picture[:, columns, 0] / RADIANCE
@@ -56,6 +59,6 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     means, variances, outliers = bench.sample(scene, statistics).T
     yield estimate("radiance", means * RADIANCE, RADIANCE)
     yield estimate(
-        "variance over its prediction, less 1", variances / variance - 1, 0, (apart / r) ** 2
+        "variance over its prediction, less 1", variances / variance - 1, 0, 2 * (apart / r) ** 3
     )
     yield Measurement("pixels too bright for their photons", outliers.sum(), 0)

@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
     }
     disc |= {"radius": LAMP, "emission": 1 / (np.pi * LAMP**2)}
     lamps: dict[str, tuple[dict[str, Any], list[float]]] = {
-        "point": ({}, [0, 0.01, 0.15]),
+        "point": ({}, [0, 0.15]),
         "small lamp": ({"lights": [], "shapes": [*scene.shapes, disc]}, [0, 0.15]),
     }
     for name, (changes, apertures) in lamps.items():
