@@ -43,13 +43,13 @@ def floors() -> None:
             )
             errors.append(np.sqrt(np.mean(off**2)))
             seconds = np.median([one.seconds for one in results])
-            print(
-                f"{name}, {spp} spp: {errors[-1]:.2f}% rms, {abs(off).max():.2f}% at worst, {seconds:.1f} s"
-            )
+            spread = f"{errors[-1]:.2f}% rms, {abs(off).max():.2f}% at worst"
+            print(f"{name}, {spp} spp: {spread}, {seconds:.1f} s")
         axes.loglog(SAMPLES, errors, "o-", label=name)
     axes.axhline(1, color="grey", linewidth=0.8)
     axes.set_xticks(SAMPLES, map(str, SAMPLES))
     axes.set_xticks([], minor=True)
+    axes.set_yticks([0.05, 0.1, 0.2, 0.5, 1], ["0.05", "0.1", "0.2", "0.5", "1"])
     axes.set(xlabel="samples a pixel (default 64)", ylabel=f"rms error over {len(SEEDS)} seeds [%]")
     axes.legend()
     figure.savefig(PICTURES / "photon-error.png", dpi=110)
@@ -92,9 +92,8 @@ def ray_file(count: int = 20_000_000) -> None:
             command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
             peak = int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-2])
             extra = (1024 * peak - file.stat().st_size) / 1e6
-            print(
-                f"{arguments[0]}: {time.perf_counter() - began:.1f} s, {extra:.0f} MB beyond the file's size"
-            )
+            seconds = time.perf_counter() - began
+            print(f"{arguments[0]}: {seconds:.1f} s, {extra:.0f} MB beyond the file's size")
 
 
 # Runs the command, then prints the most memory that it held, mapped files included. Linux only.

@@ -23,7 +23,8 @@ AT_THE_PANEL = {
     "camera.look_at": [0, 0.85, -0.3],
     "camera.view_height": 0.18,
     "camera.near_clip": 29,
-    "render.photons": 2**17,
+    "film": {"width": 128, "height": 128},
+    "render.spp": 8,
     "shapes.3": None,
 }
 
@@ -33,8 +34,13 @@ def windowed(picture: FloatArray) -> float:
 
 
 def measure(bench: Bench) -> Iterator[Measurement]:
-    for name, changes in (("the caustic", {}), ("its light on the panel", AT_THE_PANEL)):
+    for name, changes, statistic, spp in (
+        ("the caustic", {}, windowed, 96),
+        ("its light on the panel", AT_THE_PANEL, np.mean, 48),
+    ):
         auto = bench.scene(changes)
-        path = bench.scene(changes | {"render.method": "path", "render.spp": 128})
+        path = bench.scene(changes | {"render.method": "path", "render.spp": spp})
         bias = 2 * bench.photon_maps(auto)[-1].radius ** 2
-        yield estimate_ratio(name, bench.sample(auto, windowed), bench.sample(path, windowed), bias)
+        yield estimate_ratio(
+            name, bench.sample(auto, statistic), bench.sample(path, statistic), bias
+        )
