@@ -11,8 +11,9 @@ from tqdm import tqdm
 from ..images import write_image
 from ..images.files import Picture, check_picture_path
 from ..methods import Schedule, combine
-from ..scene import Scene, SceneError, change, load_scene
+from ..scene import Scene, change, load_scene
 from ..scene.documents import Changes
+from ..scene.errors import naming
 from ..scene.flights import Layer
 from ..scene.world import World, resolve
 from .hardware import Hardware, describe
@@ -36,10 +37,8 @@ def load_world(
     if isinstance(scene, Scene):
         return resolve(change(scene, changes) if changes else scene)
     loaded = load_scene(scene, changes, defines)
-    try:
+    with naming(scene):
         return resolve(loaded)
-    except SceneError as error:
-        raise SceneError(f"{scene}: {error}") from None
 
 
 def render(

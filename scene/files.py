@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .documents import Changes, Document, validate
-from .errors import SceneError
+from .errors import SceneError, naming
 from .model import Scene
 
 SCENE_SUFFIXES = (".toml", ".xml")
@@ -25,12 +25,8 @@ def load_scene(
         SceneError: With one line that names the file and the cause.
     """
     path = Path(path)
-    try:
+    with naming(path):
         return validate(_read(path, defines or {}), changes or {}, path.parent)
-    except OSError as error:
-        raise SceneError(f"{path}: {error.strerror}") from None
-    except SceneError as error:
-        raise SceneError(f"{path}: {error}") from None
 
 
 def _read(path: Path, defines: Mapping[str, str]) -> Document:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import FloatArray, IntArray
-from .errors import SceneError
+from .errors import SceneError, naming
 from .values import LARGEST_NUMBER
 
 _NUMBER = rb"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
@@ -54,13 +54,9 @@ def read_surface(path: Path, *, with_normals: bool = False) -> Surface:
     Raises:
         SceneError: With one line that names the file and the cause.
     """
-    try:
+    with naming(path):
         status = path.stat()
         return _read(path.absolute(), with_normals, (status.st_mtime_ns, status.st_size))
-    except OSError as error:
-        raise SceneError(f"{path}: {error.strerror}") from None
-    except SceneError as error:
-        raise SceneError(f"{path}: {error}") from None
 
 
 @lru_cache(maxsize=256)

@@ -111,14 +111,13 @@ INLINE float pick_photons(const Flight *flight, const Query *query, const bool i
         int8 all;
         int of[8];
     } rows = {picks.row};
-    float total = 0.0f;
-    int earliest = 0;
+    float total = 0.0f, earliest = INFINITY;
 #pragma unroll
     for (int i = 0; i < 8; i++) {
         total += totals.of[i];
-        earliest = times.of[i] < times.of[earliest] ? i : earliest;
+        *picked = times.of[i] < earliest ? rows.of[i] : *picked;
+        earliest = times.of[i] < earliest ? times.of[i] : earliest;
     }
-    *picked = rows.of[earliest];
     return total;
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import FloatArray, IntArray, Rows
-from ..errors import SceneError
+from ..errors import SceneError, naming
 from . import cie
 from .colours import FluxUnit, Records, Spectra, Spectral, Tristimulus, Wavelengths
 from .formats import read_layout
@@ -161,15 +161,11 @@ def read_rays(path: Path, length_unit: str | None = None) -> RayFile:
     Raises:
         SceneError: With one line that names the file and the cause.
     """
-    try:
+    with naming(path):
         if length_unit is not None and length_unit not in LENGTH_UNITS:
             raise SceneError(f"{length_unit!r} is not a length unit: {', '.join(LENGTH_UNITS)}")
         status = path.stat()
         return _read(path.absolute(), length_unit, (status.st_mtime_ns, status.st_size))
-    except OSError as error:
-        raise SceneError(f"{path}: {error.strerror}") from None
-    except SceneError as error:
-        raise SceneError(f"{path}: {error}") from None
 
 
 @lru_cache(maxsize=16)
