@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import NoReturn, TypeVar
 
 Number = TypeVar("Number", int, float)
@@ -50,6 +51,7 @@ def build_parser() -> Parser:
         description="Is my path tracer still right, and if not, where did it go wrong?",
         epilog="Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.",
     )
+    parser.add_argument("--version", action="version", version=f"twinlens {version('twinlens')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> Parser:

@@ -74,7 +74,10 @@ def redo_step(
     left = primitives[np.clip(before.event >> EVENT_BITS, 0, len(primitives) - 1)]
     origin, normal = project(left, before.origin)
     normal = scale(normal, np.sign(dot(normal, direction)))  # Zero off any surface.
+    # What a light path sends to the camera is rounded as coarsely as the camera's position. Its own
+    # course is not, so only half the copies are shaken that hard.
     eye = length(geometry.world.view.position) * (walker.flight.kind != PathKind.CAMERA)
+    eye = eye * shaker.rng.integers(2, size=len(before))
     paths = replace(
         before,
         origin=shaker.lift(origin, normal, 2 * length(origin) + eye),

@@ -19,7 +19,8 @@ from ..scene.slots import BounceSlot, EmissionSlot, PathKind
 from .shaking import ROUNDING, Shaker, redo_start, redo_step
 
 # Copies of each step, and how hard they are shaken. Only what one round leaves unexplained goes on.
-ROUNDS = ((6, 1.0), (48, 1.0), (384, 2.0), (3072, 2.0))
+# The gentle round is for targets so small that most copies of the others miss them.
+ROUNDS = ((6, 1.0), (48, 1.0), (96, 1 / 32), (384, 2.0), (3072, 2.0))
 COPIES_AT_ONCE = 2**15
 
 CAMERA_STAGES = ("camera ray", "hit", "light sample", "gather", "scatter", "roulette")

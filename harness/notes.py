@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..methods import Schedule
 from ..scene.primitives import Kind
-from ..scene.world import SPECULAR, MaterialKind, World
+from ..scene.world import SPECULAR, MaterialKind
 
 REMEDY = 'method = "auto" finds it'
 
 
-def missing_light(world: World) -> Iterator[str]:
+def missing_light(schedule: Schedule) -> Iterator[str]:
+    world = schedule.world
     method, is_specular = world.settings.method, world.has(*SPECULAR)
     has_delta_lamp = np.isin(world.primitives.kind[world.lamps], (Kind.POINT, Kind.SUN)).any()
     if method == "path" and has_delta_lamp and is_specular and world.has(MaterialKind.MATTE):
@@ -21,3 +23,11 @@ def missing_light(world: World) -> Iterator[str]:
         yield f"light tracing misses what is seen in mirrors or through glass; {REMEDY}"
     for source in world.ray_sources:
         yield from (f"{source.file.path}: {note}" for note in source.file.notes)
+    for plan in schedule.sources:
+        if plan.last_radius:
+            yield (
+                f"{plan.copies[0].file.path}: on surfaces its rays are spread over "
+                f"{plan.last_radius:.2g} m; details and shapes smaller than that need more rays"
+            )
+    if not (world.lamps.size or world.ray_sources):
+        yield "the scene has no light"

@@ -85,7 +85,7 @@ def render(
         }
     if output is not None:
         write_image(output, picture, by_name)
-    notes = tuple(missing_light(world))
+    notes = tuple(missing_light(schedule))
     return Rendering(
         picture, by_name, describe(device), settings.spp, settings.seed, seconds, notes
     )

@@ -1,7 +1,7 @@
 """Where photons are sent.
 
 Only a photon that first meets a mirror or glass is stored, so spheres around those shapes take in
-every one that matters. Where the camera sees only a little of what lies in glass, nested spheres
+every one that matters. Where the camera sees only a little of what lies by one, nested spheres
 around that get more. A photon's power allows for every aim, so none of this moves the mean.
 """
 
@@ -52,20 +52,27 @@ def sphere_around(points: FloatArray) -> tuple[FloatArray, float]:
 
 
 def narrow(aims: Aims, glass: Aims, seen: FloatArray) -> Aims:
-    """Give most photons to nested spheres around points, if those lie in far larger glass.
+    """Give most photons to nested spheres around points, if those lie in a far larger aim.
 
-    Refraction moves a photon away from where it was sent, and the outer spheres allow for that.
+    Light that reaches them through glass was mostly sent straight at them. Refraction moves some,
+    and a mirror all, so the outer spheres allow for that.
     """
     if not len(seen):
         return aims
     centre, radius = sphere_around(seen)
-    around = np.linalg.norm(glass.centre - centre, axis=1) < glass.radius
-    outer = float(glass.radius[around].max(initial=0))
+
+    def largest_around(some: Aims) -> float:
+        around = np.linalg.norm(some.centre - centre, axis=1) < some.radius
+        return float(some.radius[around].max(initial=0))
+
+    outer, is_in_glass = largest_around(aims), largest_around(glass) > NESTING * radius
     radius = max(radius, CLEARANCE**2 * outer)
-    if outer <= NESTING * radius:
+    if outer <= radius * (NESTING if is_in_glass else NESTING**3):
         return aims
     count = min(int(np.log(outer / radius) / np.log(NESTING)), MAX_NESTED_AIMS)
-    weights = np.append(0.5, np.full(count - 1, 0.3 / max(count - 1, 1)))
+    weights = np.full(count, 0.8 / count)
+    if is_in_glass:
+        weights = np.append(0.5, np.full(count - 1, 0.3 / max(count - 1, 1)))
     return Aims(
         centre=np.vstack([aims.centre, np.tile(centre, (count, 1))]),
         radius=np.append(aims.radius, np.geomspace(radius, outer, count, endpoint=False)),

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from ..scene.ray_sources import RaySource
 from ..scene.rays import Rays
 
-FEWEST_RAYS = 2**10  # That a small file gets beside a large one, if it has as many.
-
 
 class Deck:
-    """Each file is shuffled, since it may be sorted, and is dealt whole before it repeats."""
+    """Copies of a file, each shuffled in case it is sorted, and dealt whole before it repeats."""
 
     def __init__(self, sources: Sequence[RaySource], seed: int) -> None:
         self.sources, self.seed = sources, seed
@@ -28,10 +26,8 @@ class Deck:
 
     def deal(self, pass_: int, count: int) -> Rays:
         """A pass's rays, about `count` of them, weighted to stand for all."""
-        total = sum(map(len, self.orders))
-        parts = []
+        quota, parts = -(-count // len(self.sources)), []
         for source, order in zip(self.sources, self.orders, strict=True):
-            quota = min(len(order), max(-(-count * len(order) // total), min(count, FEWEST_RAYS)))
             index = np.sort(order[np.arange(pass_ * quota, (pass_ + 1) * quota) % len(order)])
             parts.append(source.take(index.astype(np.int64), len(order) / quota))
         return Rays.concatenate(parts)

@@ -9,14 +9,18 @@ Each kind of light path has one owner. D is a matte bounce, and S a mirror or gl
 """
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from pathlib import Path
 
 import numpy as np
 
 from ..scene.arrays import FloatArray
-from ..scene.flights import Aims, Flight, Layer, PhotonMap
+from ..scene.errors import SceneError
+from ..scene.flights import MAX_MAPS, Aims, Flight, Layer, PhotonMap
+from ..scene.ray_sources import RaySource
 from ..scene.records import Event, PathIds
 from ..scene.slots import PathKind
 from ..scene.world import SPECULAR, MaterialKind
@@ -31,8 +35,9 @@ MOST_RAYS = 2**19  # In a pass, which keeps its memory to about 200 MB.
 PASSES_PER_FILE = 16  # A large file is spread over this many, which the default samples make.
 PILOT_PATHS, PILOT_PHOTONS = 2**10, 2**14
 
-# Photons within the first radius. A ray file has no more to come, so its radius stops at its own.
-FIRST_NEIGHBOURS, LATER_NEIGHBOURS, LAST_RAY_NEIGHBOURS = 32, 8, 64
+# Photons within the first radius. A ray file has no more to come, so its radius stops at the
+# one that holds as many of all its rays.
+FIRST_NEIGHBOURS, LATER_NEIGHBOURS = 32, 8
 
 
 def combine(layers: Layers) -> FloatArray:
@@ -46,6 +51,7 @@ class Source:
     kind: PathKind
     count: int
     aims: Aims | None = None
+    copies: Sequence[RaySource] = ()  # Of one ray file.
     serves_first: bool = True
     serves_later: bool = True
     first_radius: float = 0.0
@@ -77,9 +83,9 @@ class Schedule:
 
     def render(self, seed: int, progress: Progress = int) -> Layers:
         """A picture's layers, each of shape (height, width, 3)."""
-        exposure, deck = self.loaded.expose(), Deck(self.world.ray_sources, seed)
+        exposure, decks = self.loaded.expose(), self._decks(seed)
         for pass_ in range(self.passes):
-            self._render_pass(seed, pass_, deck, exposure, progress)
+            self._render_pass(seed, pass_, decks, exposure, progress)
         layers = exposure.develop()
         for layer in layers.keys() & {Layer.CAMERA, Layer.PHOTON}:
             layers[layer] /= self.settings.spp
@@ -88,21 +94,27 @@ class Schedule:
 
     def flights(self, seed: int, pass_: int) -> list[Flight]:
         """All the flights of one pass. The camera's comes last, with its photon maps made."""
-        flights = self._light_flights(seed, pass_, Deck(self.world.ray_sources, seed))
+        flights = self._light_flights(seed, pass_, self._decks(seed))
         stored = [flight for flight in flights if flight.stores]
         camera = self._camera_flight(seed, pass_, stored, self.loaded.expose(), int)
         return [*flights, camera] if camera else flights
 
     def _render_pass(
-        self, seed: int, pass_: int, deck: Deck, exposure: Exposure, progress: Progress
+        self, seed: int, pass_: int, decks: list[Deck], exposure: Exposure, progress: Progress
     ) -> None:
-        flights = self._light_flights(seed, pass_, deck)
+        flights = self._light_flights(seed, pass_, decks)
         if camera := self._camera_flight(seed, pass_, flights, exposure, progress):
             exposure.look(camera, np.arange(self.view.pixels), progress)
 
-    def _light_flights(self, seed: int, pass_: int, deck: Deck) -> list[Flight]:
-        sources = (one for one in self.sources if one.kind != PathKind.LIGHT or pass_ == 0)
-        return [self._flight(one, seed, pass_, deck, self.passes) for one in sources]
+    def _decks(self, seed: int) -> list[Deck]:
+        return [Deck(source.copies, seed) for source in self.sources]
+
+    def _light_flights(self, seed: int, pass_: int, decks: list[Deck]) -> list[Flight]:
+        return [
+            self._flight(source, seed, pass_, deck, self.passes)
+            for source, deck in zip(self.sources, decks, strict=True)
+            if source.kind != PathKind.LIGHT or pass_ == 0
+        ]
 
     def _flight(self, source: Source, seed: int, pass_: int, deck: Deck, passes: int) -> Flight:
         samples = range(pass_, pass_ + 1)
@@ -166,16 +178,23 @@ class Schedule:
             yield self._with_radius(source, later, LATER_NEIGHBOURS)
 
     def _ray_sources(self) -> Iterator[Source]:
-        rays = sum(source.file.count for source in self.world.ray_sources)
-        if not rays or self.settings.method == "path":
+        """Each file has a spacing of its own, and so a map of its own. Its copies share that."""
+        needs_map = self.has_matte and self.settings.method == "auto"
+        if self.settings.method == "path" or not (self.has_matte or self.view.lens_radius > 0):
             return
-        wanted = self.settings.photons or min(max(self.photons, rays // PASSES_PER_FILE), MOST_RAYS)
-        source = Source(PathKind.RAY, min(rays, wanted))
-        if self.has_matte and self.settings.method == "auto":
-            source = self._with_radius(source, np.vstack(self._seen), FIRST_NEIGHBOURS)
-            share = LAST_RAY_NEIGHBOURS / FIRST_NEIGHBOURS * source.count / rays
-            yield replace(source, last_radius=source.first_radius * math.sqrt(share))
-        elif self.has_matte or self.view.lens_radius > 0:
+        copies_of: dict[Path, list[RaySource]] = defaultdict(list)
+        for one in self.world.ray_sources:
+            copies_of[one.file.path].append(one)
+        if len(copies_of) > MAX_MAPS - 2:
+            raise SceneError(f"{len(copies_of)} ray files are beyond the limit of {MAX_MAPS - 2}")
+        for copies in copies_of.values():
+            rays = len(copies) * copies[0].file.count
+            wanted = min(max(self.photons, rays // PASSES_PER_FILE), MOST_RAYS)
+            source = Source(PathKind.RAY, min(rays, self.settings.photons or wanted), copies=copies)
+            if needs_map:
+                source = self._with_radius(source, np.vstack(self._seen), FIRST_NEIGHBOURS)
+                last_radius = source.first_radius * math.sqrt(source.count / rays)
+                source = replace(source, last_radius=last_radius)
             yield source
 
     @cached_property
@@ -195,8 +214,9 @@ class Schedule:
     def _with_radius(self, source: Source, seen: FloatArray, neighbours: int) -> Source:
         """The radius that holds so many photons, going by a few that are sent out first."""
         pilot = replace(source, count=min(source.count, PILOT_PHOTONS))
-        flight = self._flight(pilot, 0, 0, Deck(self.world.ray_sources, 0), 1)
+        flight = self._flight(pilot, 0, 0, Deck(source.copies, 0), 1)
         photons = self.loaded.expose().shine(flight, np.arange(flight.count), int)
         area = area_per_photon(photons, seen) * flight.count / source.count
+        neighbours = min(neighbours, 1 + len(photons) * source.count // flight.count // 4)
         least = least_radius(self.view, photons.position if len(photons) else seen, area > 0)
         return replace(source, first_radius=max(math.sqrt(neighbours * area / math.pi), least))

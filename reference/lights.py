@@ -79,9 +79,9 @@ def sample_surface(
     magnitude = length(origin) + length(point) + length(lamps.anchor) + abs(lamps.radius)
     to_lamp = lift(point, normal, magnitude) - origin
     direction, distance = normalize(to_lamp), length(to_lamp)
-    pdf = lamp_pdf(lamps, origin, distance, -dot(normal, direction))
-    # From behind a flat the density comes out negative, and from inside a ball NaN.
-    return LampSamples(direction, distance, np.where(pdf > 0, 1 / pdf, 0), pdf)
+    cos_lamp = -dot(normal, direction)
+    pdf = lamp_pdf(lamps, origin, distance, cos_lamp)  # NaN from inside a ball.
+    return LampSamples(direction, distance, np.where((cos_lamp > 0) & (pdf > 0), 1 / pdf, 0), pdf)
 
 
 def sample_point(lamps: Primitives, origin: FloatArray) -> LampSamples:

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,7 +13,6 @@ from pydantic_core import ErrorDetails
 from .cameras import ThinLens
 from .errors import SceneError
 from .model import Scene
-from .values import nearest
 
 Document = dict[str, Any]
 Changes = Mapping[str, Any]  # Dotted key to new value. None removes the key.
@@ -129,10 +129,8 @@ def _describe(error: ErrorDetails, document: Document) -> str:
         case "missing" | "too_long":
             cause = f"{node!r} has the wrong number of values"
         case "union_tag_not_found":
-            strays = (
-                f' (is it "{nearest("kind", node)}"?)' if isinstance(node, dict) and node else ""
-            )
-            cause = f'the key "kind" is missing{strays}'
+            strays = [f' (is it "{key}"?)' for key in get_close_matches("kind", node, n=1)]
+            cause = f'the key "kind" is missing{"".join(strays)}'
         case "union_tag_invalid":
             cause = f'unknown kind "{context["tag"]}"; the kinds are {context["expected_tags"]}'
         case "tuple_type" if isinstance(node, dict):

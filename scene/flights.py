@@ -8,14 +8,14 @@ from .rays import Rays
 from .slots import PathKind
 from .world import World
 
-MAX_MAPS = 4  # That one camera path gathers from.
+MAX_MAPS = 256  # That one camera path gathers from.
 
 # A gather has one uniform, and needs one for each photon. It mixes its own into the photon's number
 # with the first of these, and the result with the other two as MurmurHash3 does.
 MIX_SALT, MIX_FIRST, MIX_SECOND = 0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35
 
-# A photon counts at a point only if their unit normals differ by less than this: 29 degrees.
-MAX_BEND = 0.5
+# A photon counts at a point only if their unit normals differ by less than this: 53 degrees.
+MAX_BEND = 0.9
 FLATNESS = 2.0**-16  # A height below this share of a distance is no height.
 
 

@@ -10,6 +10,8 @@ from .lights import RayLight
 from .rays import RayFile, Rays, read_rays
 from .transforms import Rotation
 
+HEAD_START = 2.0**-17  # As a share of the coordinates.
+
 
 @dataclass(frozen=True)
 class RaySource:
@@ -24,6 +26,8 @@ class RaySource:
         turn = self.world_from_file.T.copy()
         rays.origin = rays.origin @ turn + self.position
         rays.direction = rays.direction @ turn
+        # A file may stand on a surface, and rounding must not start its rays behind that.
+        rays.origin += HEAD_START * abs(rays.origin).sum(axis=1, keepdims=True) * rays.direction
         rays.power = rays.power * (self.gain * weight)
         return rays
 

@@ -117,6 +117,33 @@ def test_no_light_leaks_through_a_sheet_or_round_its_edge(view, device, make_wor
     assert picture(FROM_ABOVE | view).max() == 0
 
 
+def test_the_sun_off_a_huge_mirror_reaches_a_small_panel(device, make_world):
+    mirror = FLOOR | {"u": [0, 0, 1000], "v": [1000, 0, 0], "material": {"kind": "mirror"}}
+    panel = FLOOR | {"center": [0, 2, 0], "u": [0, 0, 0.5], "v": [0.5, 0, 0]}
+    camera = FROM_ABOVE | {"position": [0, 1, 0], "look_at": [0, 2, 0]}
+    tables = {"shapes": [mirror, panel], "lights": [SUN | {"direction": [1, -1, 0]}]}
+    world = make_world(camera=camera, **tables, film=SMALL["film"], render={"max_bounces": 2})
+    picture = Schedule(device.load(world)).picture(0)
+    assert picture.min() > 0
+    # About 7,000 photons land in view, and this allows four of their standard errors.
+    assert picture.mean() == pytest.approx(0.5 / np.pi * 0.5**0.5, rel=0.05)
+
+
+def test_ray_files_of_different_spacing_have_their_own_radius(device, make_world, tmp_path):
+    x, z = np.mgrid[-1:1:60j, -1:1:60j].reshape(2, -1)
+    for name, size in (("wide.npy", 1), ("narrow.npy", 0.01)):
+        np.save(
+            tmp_path / name,
+            np.column_stack(np.broadcast_arrays(size * x, 1, size * z, 0, -1, 0, 1 / 3600)),
+        )
+    lights = [{"kind": "ray_file", "file": tmp_path / name} for name in ("narrow.npy", "wide.npy")]
+    picture = Schedule(
+        device.load(make_world(camera=FROM_ABOVE, shapes=[FLOOR], lights=lights, **SMALL))
+    ).picture(0)
+    # A ray to each square of side 2 / 59. On a grid, a kernel of 32 is flat to a few percent.
+    assert picture[:16] == pytest.approx(0.5 / np.pi * (59 / 2) ** 2 / 3600, rel=0.05)
+
+
 def test_a_curved_surface_keeps_its_own_photons(device, make_world):
     ball = {"kind": "sphere", "center": [0, -1, 0], "radius": 1, "material": MATTE}
     camera = FROM_ABOVE | {"view_height": 0.05}
@@ -160,7 +187,11 @@ def test_layers_sum_to_the_picture_and_are_in_the_file(lit_room, tmp_path):
 
 @pytest.mark.parametrize(
     ("method", "misses"),
-    [("auto", []), ("path", ["caustics", "ray files"]), ("light", ["seen in mirrors"])],
+    [
+        ("auto", ["need more rays"]),
+        ("path", ["caustics", "ray files"]),
+        ("light", ["seen in mirrors"]),
+    ],
 )
 def test_each_method_says_what_it_misses(method, misses, lit_room):
     notes = render(lit_room(method)).notes
@@ -203,7 +234,7 @@ def test_a_ray_file_is_placed_turned_and_scaled(numbered_rays, make_world):
     world = make_world(lights=[numbered_rays | keys])
     ray = world.ray_sources[0].take(np.array([500]), 1)
     # The roll takes +x to +y, and the turn about +x that takes +z to -y takes +y to +z.
-    assert ray.origin[0] + world.origin == pytest.approx([1, 2, 3.5])
+    assert ray.origin[0] + world.origin == pytest.approx([1, 2, 3.5], abs=1e-4)
     assert ray.direction[0] == pytest.approx([0, -1, 0])
     assert ray.power[0] == pytest.approx([0.001] * 3)
 

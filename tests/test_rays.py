@@ -31,8 +31,11 @@ LUMENS = 683 * CIE[:, 1] * FLUX
 WHITE_EFFICACY = 683 * 106.857 / 400
 # IEC 61966-2-1 gives four decimals, so a row is good to 1e-3 of its smallest entry.
 LUMINANCE, FOUR_DECIMALS = np.array([0.2126, 0.7152, 0.0722]), 1e-3
+RGB_FROM_XYZ = np.array(
+    [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.204, 1.057]]
+)
 D65 = np.array([0.95046, 1, 1.08906])
-EQUAL_ENERGY_RGB = np.array([3.2406 - 1.5372 - 0.4986, -0.9689 + 1.8758 + 0.0415, 0.0557 + 0.853])
+EQUAL_ENERGY_RGB = RGB_FROM_XYZ.sum(axis=1)
 FLAT = [[380, 1], [780, 1]]
 
 
@@ -281,10 +284,11 @@ OTHER_COLOURS = {
 
 
 @pytest.mark.parametrize("name", SPECTRAL)
-def test_wavelengths_keep_each_rays_luminance_and_hue(save, name):
+def test_wavelengths_keep_their_sums_colour_and_each_rays_hue(save, name):
     file = read_rays(save(SPECTRAL[name]))
     power = everything(file).power
-    assert_allclose(power @ LUMINANCE, LUMENS / WHITE_EFFICACY, rtol=FOUR_DECIMALS)
+    xyz = 683 * FLUX @ CIE / WHITE_EFFICACY
+    assert_allclose(power.sum(axis=0), RGB_FROM_XYZ @ xyz, rtol=FOUR_DECIMALS)
     assert power.min() >= 0
     assert power.argmax(axis=1).tolist() == [2, 1, 0]
     assert_allclose([file.watts, file.lumens], [8, LUMENS.sum()], rtol=FLOAT32)

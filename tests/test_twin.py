@@ -166,6 +166,11 @@ HARD_SCENES = {
         VIEW,
         [shape | TILT for shape in (FLOOR, BLOCK, FLOOR | {"u": [0, 0, 3], "v": [3, 0, 0]})],
     ),
+    "a lamp of 1 mm": (
+        VIEW,
+        [FLOOR, ball([0, 0, 0], 1, "glass"), ball([2, 3, 1], 1e-3, emission=1e6)],
+    ),
+    "a glowing ball in the floor": (VIEW, [FLOOR, ball([0, -1, 0], 1, emission=1)]),
     "nothing": (VIEW, []),
 }
 

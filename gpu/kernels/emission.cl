@@ -34,7 +34,8 @@ INLINE Emission emit_ray(const World *world, const Flight *flight, const Uniform
     const Vector point = choose(is_round, add_scaled(xyz(surface), anywhere, absolute(surface.w)),
                                 point_on_flat(lamps, lamp, kind, lamp_u, lamp_v));
     const SurfacePoint on = project(world, ray.primitive, surface, is_round, point);
-    ray.normal = on.normal;
+    /* A small sphere's normal is known better than its rounded point can tell. */
+    ray.normal = choose(is_round, choose(surface.w > 0.0f, anywhere, negate(anywhere)), on.normal);
     ray.origin = choose(ray.is_point, xyz(surface), lift_off(on.position, on.normal, on.magnitude));
 
     /* Every way to leave is a point at some height above a disc, round some axis. */

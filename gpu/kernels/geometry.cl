@@ -97,8 +97,12 @@ INLINE Vertex vertex_at(const World *world, const Hit hit, const Ray *ray)
     vertex.kind = as_Int(details.x);
     vertex.distance = hit.primitive == SKY_PRIMITIVE ? (Float)(0.0f) : hit.distance / details.z;
     vertex.lamp_density = details.w;
-    vertex.point = project(world, hit.primitive, vertex.surface, vertex.kind == KIND_SPHERE,
-                           add_scaled(ray->origin, ray->direction, vertex.distance));
+    const Mask is_round = vertex.kind == KIND_SPHERE;
+    Vector point = add_scaled(ray->origin, ray->direction, vertex.distance);
+    const Mask is_far = is_round & (vertex.distance > 256.0f * absolute(vertex.surface.w));
+    if (world->settings->sphere_count > 0 && any_of(is_far))
+        point = choose(is_far, enter_sphere_again(vertex.surface, point, ray->direction), point);
+    vertex.point = project(world, hit.primitive, vertex.surface, is_round, point);
     const Mask from_behind = dot3(vertex.point.normal, ray->direction) > 0.0f;
     vertex.point.normal = choose(from_behind, negate(vertex.point.normal), vertex.point.normal);
     vertex.side = as_Int(details.y) + flag(from_behind, 1);

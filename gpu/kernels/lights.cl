@@ -106,8 +106,10 @@ INLINE LampSample sample_lamp(const World *world, const Vector origin, const Uni
     const Vector to_lamp = sub(choose(is_point, xyz(surface), lifted), origin);
     const Float distance = root(dot3(to_lamp, to_lamp));
     const Vector direction = scale(to_lamp, 1.0f / distance);
-    const Float pdf =
-        lamp_pdf(kind, surface, density, origin, distance, -dot3(on.normal, direction));
+    const Float cos_lamp = -dot3(on.normal, direction);
+    const Float pdf = is_sky | (cos_lamp > 0.0f)
+                          ? lamp_pdf(kind, surface, density, origin, distance, cos_lamp)
+                          : (Float)(0.0f);
 
     LampSample sample;
     sample.direction = choose(is_sky, anywhere, choose(is_sun, negate(xyz(surface)), direction));

@@ -64,6 +64,18 @@ INLINE Float sphere_distance(__global const Sphere *sphere, const Ray *ray)
     return near_root > 0.0f ? near_root : far_root;
 }
 
+/* Where a line enters a sphere, from a point of it close by. After a long way, the first answer is
+ * rounded so coarsely that it can lie on the sphere's far side. */
+INLINE Vector enter_sphere_again(const Four sphere, const Vector point, const Vector direction)
+{
+    const Vector to_centre = sub(xyz(sphere), point);
+    const Float along = dot3(to_centre, direction), radius_squared = sphere.w * sphere.w;
+    const Vector aside = add_scaled(to_centre, direction, -along);
+    const Float half_chord =
+        root(greater(radius_squared - dot3(aside, aside), 0x1p-12f * radius_squared));
+    return add_scaled(point, direction, along - half_chord);
+}
+
 typedef struct {
     Vector position;
     Vector normal;   /* unit */
@@ -78,7 +90,8 @@ INLINE SurfacePoint project(const World *world, const Int primitive, const Four 
     SurfacePoint on;
     on.normal = xyz(surface);
     on.position = add_scaled(point, on.normal, surface.w - dot3(on.normal, point));
-    on.magnitude = 0.0f;
+    /* Along an axis a plane is exact however far out the point lies. The rest is for its edges. */
+    on.magnitude = magnitude_of(mul(on.normal, on.position)) + magnitude_of(on.position) / 16.0f;
     if (any_of(is_round)) {
         const Vector pole = xyz(GATHER(world->primitives, primitive, pole));
         const Vector from_centre = sub(point, xyz(surface));
@@ -87,10 +100,9 @@ INLINE SurfacePoint project(const World *world, const Int primitive, const Four 
         const Float height = sphere_power(xyz(surface), pole, point) / (distance + radius);
         on.position = choose(is_round, add_scaled(point, outward, -height), on.position);
         on.normal = choose(is_round, choose(surface.w > 0.0f, outward, negate(outward)), on.normal);
-        on.magnitude =
-            is_round ? lesser(magnitude_of(sub(point, pole)), 2.0f * radius) : on.magnitude;
+        const Float from_pole = lesser(magnitude_of(sub(point, pole)), 2.0f * radius);
+        on.magnitude = is_round ? magnitude_of(on.position) + from_pole : on.magnitude;
     }
-    on.magnitude += magnitude_of(on.position);
     return on;
 }
 

@@ -65,13 +65,15 @@ def balanced_rgb(xyz: FloatArray, amounts: FloatArray) -> FloatArray:
 
     Every pure wavelength is outside the gamut, and blue ones lose most by being brought in, so
     white light given as one wavelength a ray would turn yellow. One gain a channel undoes that.
-    Scaling channels and parts in turn (iterative proportional fitting) finds the gains.
+    Scaling channels and parts in turn (iterative proportional fitting) finds the gains. Where a
+    few narrow lines leave it no solution, the sum's colour comes before each part's luminance.
     """
     wanted, gains = rgb_from_xyz(amounts @ xyz), np.ones(3)
     for _ in range(_BALANCING_STEPS):
         gains *= ratio(wanted, amounts @ rgb_from_xyz(xyz, gains))
         gains = gains.clip(1 / _LARGEST_GAIN, _LARGEST_GAIN)
-    return rgb_from_xyz(xyz, gains)
+    rgb = rgb_from_xyz(xyz, gains)
+    return np.asarray(rgb * ratio(wanted, amounts @ rgb))
 
 
 def ratio(above: FloatArray, below: FloatArray) -> FloatArray:

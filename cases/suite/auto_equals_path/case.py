@@ -23,7 +23,7 @@ AT_THE_PANEL = {
     "camera.look_at": [0, 0.85, -0.3],
     "camera.view_height": 0.18,
     "camera.near_clip": 29,
-    "film": {"width": 128, "height": 128},
+    "film": {"width": 256, "height": 64},
     "render.spp": 8,
     "shapes.3": None,
 }
@@ -36,7 +36,7 @@ def windowed(picture: FloatArray) -> float:
 def measure(bench: Bench) -> Iterator[Measurement]:
     for name, changes, statistic, spp in (
         ("the caustic", {}, windowed, 96),
-        ("its light on the panel", AT_THE_PANEL, np.mean, 48),
+        ("its light on the panel", AT_THE_PANEL, np.mean, 64),
     ):
         auto = bench.scene(changes)
         path = bench.scene(changes | {"render.method": "path", "render.spp": spp})

@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Iterator[Measurement]:
 
     changes = {
         "render.max_bounces": None,
-        "render.photons": 2**17,
+        "render.photons": 3 * 2**16,
         "film.width": 128,
         "film.height": 128,
     }

@@ -43,11 +43,11 @@ def measure(bench: Bench) -> Iterator[Measurement]:
             SOLIDS["mesh"] | HANGING | {"transform": {"scale": 0.2, "translate": [0.8, 0.3, -0.4]}},
         ),
         "lamp behind glass": lamps(lamp, UNSEEN | {"material": {"kind": "glass"}})
-        | {"camera": LOW_VIEW, "render.spp": 2048},
+        | {"camera": LOW_VIEW, "render.spp": 2560},
     }
 
     def regions(picture: FloatArray) -> list[float]:
-        return [picture.mean(), picture[4:, 4:].mean()]
+        return [picture.mean(), picture[2:, 2:].mean()]
 
     for name, changes in variants.items():
         light, path = (

@@ -5,10 +5,10 @@ towards the middle by b = i - t. That spreads it by 1 + tan(b), so where one slo
 floor, E = T / (1 + tan(b)). From above, the floor is seen at L = (a E / pi) T / n^2.
 
 All photons have one power P, so the number within the radius r is Poisson with the mean
-m = E pi r^2 / P. Each counts by 2 (1 - d^2 / r^2), whose mean square is 4/3, and two points a
-distance s apart are correlated by 1 - 3 s^2 / (2 r^2), to within (s / r)^3. A pixel's k samples
-each pass the roof with the chance T. So with v = 4 / (3 m), a pixel's variance over L^2 is
-v (1 - (1 - 1/k) 3 s^2 / (2 r^2)) + (1 + v) (1 - T) / (k T).
+m = E pi r^2 / P. Each counts by 2 (1 - d^2 / r^2), whose mean square is 4/3. Two samples of a
+pixel are correlated by c, the mean overlap of their kernels, and each of the k samples passes the
+roof with the chance T. So with v = 4 / (3 m), a pixel's variance over L^2 is
+v (1/k + (1 - 1/k) c) + (1 + v) (1 - T) / (k T).
 
 Light that is counted only when a photon happens to enter the lens has the right mean too, but
 thousands of times this variance.
@@ -36,14 +36,25 @@ IRRADIANCE = T / (1 + BEND)
 RADIANCE = 0.5 * IRRADIANCE / np.pi * T / 1.5**2
 
 
+def overlap(r: float) -> float:
+    """The mean over a pixel of the kernel, squared and summed, over the kernel's own such sum."""
+    steps = (np.arange(24) + 0.5) / 24 * PIXEL
+    x, y = np.mgrid[-r : r + 2 * PIXEL : 100j, -r : r + 2 * PIXEL : 100j]
+
+    def kernel(dx: float, dy: float) -> FloatArray:
+        return np.asarray(np.maximum(1 - ((x - dx) ** 2 + (y - dy) ** 2) / r**2, 0))
+
+    mean = np.mean([kernel((1 + BEND) * dx, dy) for dx in steps for dy in steps], axis=0)
+    return float(np.sum(mean**2) / np.sum(kernel(0, 0) ** 2))
+
+
 def measure(bench: Bench) -> Iterator[Measurement]:
     scene = bench.scene()
     (photon_map,) = bench.photon_maps(scene)
     r = photon_map.radius
     m = IRRADIANCE * np.pi * r**2 / photon_map.photons.power.mean()
-    apart = PIXEL * math.sqrt((1 + (1 + BEND) ** 2) / 6)  # Root mean square. The roof stretches x.
     v = 4 / (3 * m)
-    shared = 1 - (1 - 1 / SAMPLES) * 1.5 * (apart / r) ** 2
+    shared = 1 / SAMPLES + (1 - 1 / SAMPLES) * overlap(r)
     variance = v * shared + (1 + v) * (1 - T) / (SAMPLES * T)
 
     # Pixels that see the floor at least r from its ends and from where both slopes light it.
@@ -58,7 +69,5 @@ def measure(bench: Bench) -> Iterator[Measurement]:
 
     means, variances, outliers = bench.sample(scene, statistics).T
     yield estimate("radiance", means * RADIANCE, RADIANCE)
-    yield estimate(
-        "variance over its prediction, less 1", variances / variance - 1, 0, 2 * (apart / r) ** 3
-    )
+    yield estimate("variance over its prediction, less 1", variances / variance - 1, 0)
     yield Measurement("pixels too bright for their photons", outliers.sum(), 0)
