@@ -242,7 +242,8 @@ def test_a_ray_file_is_placed_turned_and_scaled(numbered_rays, make_world):
 def test_the_radius_shrinks_but_stops_at_a_ray_files_spacing(device, lit_room):
     schedule = Schedule(device.load(resolve(lit_room("auto", {"render.spp": 4000}))))
     first, last = ([one.radius for one in schedule.flights(0, p)[-1].maps] for p in (0, 728))
-    assert last == pytest.approx([first[0] / 3, first[1]])
+    # A pass takes 2,048 of the file's 3,000 rays, and spacing goes as one over the root of a count.
+    assert last == pytest.approx([first[0] / 3, first[1] * (2048 / 3000) ** 0.5])
 
 
 def test_a_photon_is_picked_in_proportion_to_its_weight():
