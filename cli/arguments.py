@@ -226,3 +226,4 @@ def _add_hardware_options(command: Parser) -> None:
     add("--lanes", type=int, choices=(1, 8, 16), help="paths a work item follows at once")
     add("--threads", type=COUNT, metavar="N", help="the most CPU cores to use")
     add("--batch", type=COUNT, metavar="N", help="tasks in one launch; paths, for the reference")
+    add("--scheduler", metavar="ADDRESS", help="spread the work over this trusted Dask cluster")

@@ -29,7 +29,12 @@ def warn(notes: Iterable[str]) -> None:
 
 def hardware_of(options: Namespace) -> "harness.Hardware":
     return harness.Hardware(
-        options.tracer, options.device, options.lanes, options.threads, options.batch
+        options.tracer,
+        options.device,
+        options.lanes,
+        options.threads,
+        options.batch,
+        options.scheduler,
     )
 
 

@@ -22,6 +22,7 @@ class Hardware:
     lanes: int | None = None  # 1, 8 or 16. By default what suits the device.
     threads: int | None = None  # The most CPU cores to use. By default all.
     batch: int | None = None  # Tasks in one launch, or paths in one of the reference's arrays.
+    scheduler: str | None = None  # A Dask scheduler's address. By default this machine alone.
 
     def __post_init__(self) -> None:
         if self.tracer not in ("gpu", "reference"):
