@@ -13,6 +13,7 @@ from itertools import combinations
 import numpy as np
 import pyopencl as cl
 
+from twinlens.gpu.builds import Build
 from twinlens.gpu.devices import choose_device
 from twinlens.gpu.program import Program
 from twinlens.gpu.source import ENUMS, KERNEL_FILES, kernel_source
@@ -145,7 +146,7 @@ def _kept(lines: list[str]) -> np.ndarray:
     )
     device, kept = choose_device(), np.zeros(len(lines), np.uint8)
     program = Program(
-        device, f"__kernel void mark(__global uchar *kept) {{\n{body}}}", device.lanes
+        device, f"__kernel void mark(__global uchar *kept) {{\n{body}}}", Build(device.lanes)
     )
     buffer = program.upload(kept)
     program.kernels["mark"](program.queue, (1,), (1,), buffer)

@@ -1,17 +1,28 @@
 """Finding an OpenCL device that works."""
 
-import hashlib
+import ctypes
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
-import platformdirs
 import pyopencl as cl
 
+from .apart import Ending, run_apart
+from .cache import recall, remember
+from .remedies import INSTALL_RUNTIME, driver_files, hidden_devices, remedy_for
+
 PROBE_TIMEOUT = 120  # [s]
+LISTING = """
+import contextlib, pyopencl as cl
+with contextlib.suppress(cl.Error):
+    for platform in cl.get_platforms():
+        with contextlib.suppress(cl.Error):
+            platform.get_devices()
+"""
 PROBE = """
 import sys, numpy, pyopencl as cl
 platform, device = map(int, sys.argv[1].split(":"))
@@ -23,12 +34,10 @@ cl.Program(context, source).build().probe(queue, (1,), (1,), buffer)
 cl.enqueue_copy(queue, value, buffer)
 sys.exit(0 if value[0] == 7 else "a trivial kernel gave a wrong result")
 """
-INSTALL_RUNTIME = (
-    "install PoCL: pocl-opencl-icd on Debian or Ubuntu, pocl elsewhere"
-    if sys.platform == "linux"
-    else "install your graphics card's driver, which brings OpenCL"
-)
-INSTALL_LINKER = "PoCL links with the system's tools, so install build-essential"
+# How the names of the variables start by which runtimes are told to compile otherwise.
+COMPILER_SETTINGS = ("PYOPENCL_BUILD", "POCL_", "CL_CONFIG_", "IGC_", "AMD_OCL_", "RUSTICL_")
+
+_passed: set[str] = set()  # The probes that this process knows to pass, even if no disk keeps that.
 
 
 class DeviceError(Exception):
@@ -61,40 +70,92 @@ class Device:
             return 1
         return 16 if self.handle.native_vector_width_float >= 16 else 8
 
-
-def list_devices() -> list[Device]:
-    """Every device that OpenCL lists, GPUs first."""
-    devices = []
-    with suppress(cl.Error):  # With no driver, or none for one platform, listing raises.
-        for p, platform in enumerate(cl.get_platforms()):
-            with suppress(cl.Error):
-                devices += [Device(f"{p}:{d}", one) for d, one in enumerate(platform.get_devices())]
-    return sorted(devices, key=lambda device: device.kind != "GPU")
-
-
-def fault_of(device: Device) -> str | None:
-    """Why the device cannot build and run a kernel, with the remedy. None if it can.
-
-    A driver that cannot link aborts its process, so the trial has its own. Success is remembered.
-    """
-    setup = (device.name, device.driver, sys.prefix, shutil.which("ld"), shutil.which("gcc"))
-    digest = hashlib.sha256(repr(setup).encode()).hexdigest()
-    marker = platformdirs.user_cache_path("twinlens") / "working-devices" / digest
-    with suppress(OSError):
-        if marker.exists():
+    @cached_property
+    def library(self) -> Path | None:
+        """The driver's file, where the system tells. It holds the functions of its platform."""
+        platform = self.handle.platform
+        if sys.platform != "linux" or "cl_khr_icd" not in platform.extensions:
             return None
-    try:
-        command = [sys.executable, "-P", "-c", PROBE, device.id]
-        trial = subprocess.run(command, capture_output=True, timeout=PROBE_TIMEOUT, check=False)
-    except subprocess.TimeoutExpired:
-        return f"hangs on a trivial kernel; {INSTALL_RUNTIME}"
-    if trial.returncode != 0:
-        said = trial.stderr.decode(errors="replace")
-        cannot_link = any(word in said for word in ("linker", "linking", "ld:", '"ld"', "-lgcc"))
-        return f"cannot build a kernel; {INSTALL_LINKER if cannot_link else INSTALL_RUNTIME}"
-    with suppress(OSError):
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
+        table = ctypes.POINTER(ctypes.c_void_p).from_address(platform.int_ptr)
+        get_platform_info, found = ctypes.c_void_p(table[1]), (ctypes.c_char_p * 4)()
+        if not ctypes.CDLL(None).dladdr(get_platform_info, found):
+            return None
+        return Path(os.fsdecode(found[0])).resolve()
+
+    @cached_property
+    def identity(self) -> str:
+        """Stands for the device and its compiler. A distribution's patch changes no version."""
+        versions = self.name, self.handle.version, self.driver, self.handle.platform.version
+        stamp = None
+        with suppress(OSError):
+            if self.library:
+                status = self.library.stat()
+                stamp = str(self.library), status.st_size, status.st_mtime_ns
+        settings = sorted(
+            (name, value)
+            for name, value in os.environ.items()
+            if name.startswith(COMPILER_SETTINGS) and "CACHE" not in name
+        )
+        return repr((versions, stamp, settings))
+
+
+def list_devices(afresh: bool = False) -> list[Device]:
+    """Every device that OpenCL lists, GPUs first."""
+    return sorted(
+        (
+            Device(f"{p}:{d}", handle)
+            for p, platform in enumerate(_platforms(afresh))
+            for d, handle in enumerate(_handles(platform))
+        ),
+        key=lambda device: device.kind != "GPU",
+    )
+
+
+def advice() -> list[str]:
+    """Why devices that this machine seems to have are not listed, each with its remedy."""
+    return list(hidden_devices([one for one in _platforms(False) if not _handles(one)]))
+
+
+def _platforms(afresh: bool) -> list[cl.Platform]:
+    """This starts every driver, and one that aborts as it starts takes all the others with it."""
+    drivers = driver_files()
+    if failed := _probe(repr((drivers, sys.prefix)), [LISTING], afresh):
+        for file in drivers:
+            alone = {"OCL_ICD_VENDORS": str(file)}
+            if mishap := run_apart(["-c", LISTING], PROBE_TIMEOUT, settings=alone).mishap:
+                raise DeviceError(
+                    f"the OpenCL driver of {file} {mishap} as it starts; update it, or set "
+                    "OCL_ICD_VENDORS to a folder without that file"
+                )
+        raise DeviceError(f"OpenCL {failed.mishap} as it starts; OCL_ICD_DEBUG=7 shows where")
+    with suppress(cl.Error):  # With no driver, listing raises.
+        return list(cl.get_platforms())
+    return []
+
+
+def _handles(platform: cl.Platform) -> list[cl.Device]:
+    with suppress(cl.Error):
+        return list(platform.get_devices())
+    return []
+
+
+def fault_of(device: Device, afresh: bool = False) -> str | None:
+    """Why the device cannot build and run a kernel, with the remedy. None if it can."""
+    setup = repr((device.identity, sys.prefix, shutil.which("ld"), shutil.which("gcc")))
+    if not (failed := _probe(setup, [PROBE, device.id], afresh)):
+        return None
+    remedy = remedy_for(failed.said) or f"update its driver, or {INSTALL_RUNTIME}"
+    return f"cannot run a trivial kernel: it {failed.mishap}; {remedy}"
+
+
+def _probe(setup: str, program: list[str], afresh: bool) -> Ending | None:
+    """How a program fails in a process of its own, if it does. Success is remembered."""
+    if afresh or (setup not in _passed and recall("probes", setup) is None):
+        ending = run_apart(["-c", *program], PROBE_TIMEOUT, settings={"POCL_KERNEL_CACHE": "0"})
+        if ending.mishap:
+            return ending
+        remember("probes", setup, "")
+    _passed.add(setup)
     return None
 
 
@@ -122,10 +183,8 @@ def choose_device(wanted: str | None = None) -> Device:
 
 
 def no_device_message() -> str:
-    with suppress(cl.Error):
-        if any("Portable" in platform.name for platform in cl.get_platforms()):
-            return "PoCL lists no device; set POCL_CACHE_DIR to a folder that it can write to"
-    return f"no OpenCL device; {INSTALL_RUNTIME}"
+    remedies = advice() or [f"{INSTALL_RUNTIME}. OCL_ICD_DEBUG=7 shows where drivers are sought"]
+    return f"no OpenCL device; {'; '.join(remedies)}"
 
 
 def _fits(device: Device, wanted: str) -> bool:

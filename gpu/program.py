@@ -10,10 +10,11 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from . import layout
+from .builds import Build, Flags
 from .devices import Device, DeviceError
 from .layout import Table, table
+from .memory import refuse_beyond
 
-LANE_WIDTHS = (1, 8, 16)
 GPU_GROUP_SIZE = 64
 HUGE_PAGE = 2**21  # [bytes]
 ITEMS_PER_CORE = 16  # Enough for the cores to finish together.
@@ -35,27 +36,26 @@ def _in_huge_pages(rows: NDArray[np.generic]) -> NDArray[np.uint8]:
 
 
 class Program:
-    def __init__(self, device: Device, source: str, lanes: int, threads: int | None = None) -> None:
-        """Build `source` for a lane width. On a CPU, `threads` limits the cores that run it."""
-        if lanes not in LANE_WIDTHS:
-            raise DeviceError(f"the lane width must be one of {LANE_WIDTHS}, not {lanes}")
-        self.device, self.source, self.lanes, self.threads = device, source, lanes, threads
+    def __init__(
+        self, device: Device, source: str, build: Build, threads: int | None = None
+    ) -> None:
+        """On a CPU, `threads` limits the cores that run it."""
+        self.device, self.source, self.build, self.threads = device, source, build, threads
+        self.lanes = build.lanes
         with self._blamed("cannot build the kernel"):
             self.context = cl.Context([device.handle])
             self.queue = cl.CommandQueue(self.context)
-        self.kernels = self._build()
-        self.builds: dict[tuple[str, ...], dict[str, cl.Kernel]] = {}
+        self.kernels = self._build(())
+        self.builds: dict[Flags, dict[str, cl.Kernel]] = {}
 
-    def kernels_with(self, flags: tuple[str, ...]) -> dict[str, cl.Kernel]:
+    def kernels_with(self, flags: Flags) -> dict[str, cl.Kernel]:
         """With the code behind some flags. Other scenes neither wait for that nor carry it."""
         if flags and flags not in self.builds:
-            self.builds[flags] = self._build(*(f"-D{flag}=1" for flag in flags))
+            self.builds[flags] = self._build(flags)
         return self.builds[flags] if flags else self.kernels
 
-    def _build(self, *defines: str) -> dict[str, cl.Kernel]:
-        options = ["-cl-std=CL1.2", "-w", f"-DLANES={self.lanes}", *defines]
-        if self.device.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
-            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+    def _build(self, flags: Flags) -> dict[str, cl.Kernel]:
+        options = self.build.options(self.device, flags)
         with self._blamed("cannot build the kernel"):
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
                 built = cl.Program(self.context, self.source).build(options)
@@ -63,10 +63,7 @@ class Program:
 
     def upload(self, rows: NDArray[np.generic]) -> cl.Buffer:
         """A buffer that starts as a copy of `rows`. OpenCL has no empty ones, so it has a row."""
-        if rows.nbytes > (limit := self.device.handle.max_mem_alloc_size):
-            raise DeviceError(
-                f"{self.device.name} takes {limit:,} bytes at once, not {rows.nbytes:,}"
-            )
+        refuse_beyond(self.device, self.device.handle.max_mem_alloc_size, rows.nbytes, "one table")
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         if self.device.kind == "CPU" and rows.nbytes >= 2 * HUGE_PAGE:
             flags, rows = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, _in_huge_pages(rows)

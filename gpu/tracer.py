@@ -7,18 +7,17 @@ import numpy as np
 from ..scene.arrays import IntArray
 from ..scene.flights import Flight
 from ..scene.records import PathIds, PathResults, Paths
-from ..scene.view import CameraKind
 from ..scene.world import World
 from . import layout
+from .builds import Build, flags_for
 from .devices import choose_device
 from .film import DeviceExposure
 from .launcher import Launcher
 from .layout import Table, table
+from .memory import refuse_beyond_memory
 from .program import Program
 from .source import kernel_source
 from .tables import pack
-
-ELABORATE_CAMERAS = (CameraKind.BARE_SENSOR, CameraKind.LENS_SYSTEM)
 
 
 class DeviceTracer:
@@ -31,6 +30,7 @@ class DeviceTracer:
         threads: int | None = None,
         batch: int | None = None,
         source: str | None = None,
+        optimised: bool = True,
     ) -> None:
         """Build the kernel. No bit of a picture depends on `threads` or `batch`.
 
@@ -40,15 +40,17 @@ class DeviceTracer:
             threads: The most cores of a CPU to use. By default all.
             batch: Tasks in a launch. By default as many as take a fifth of a second.
             source: OpenCL C to build in place of `kernel_source()`.
+            optimised: Whether the compiler may optimise it.
         """
         self.device = choose_device(device)
         self.lanes, self.batch = lanes or self.device.lanes, batch
-        self.program = Program(self.device, source or kernel_source(), self.lanes, threads)
+        self.build = Build(self.lanes, optimised)
+        self.program = Program(self.device, source or kernel_source(), self.build, threads)
 
     def load(self, world: World) -> "DeviceWorld":
-        is_elaborate = world.motion.moves or world.view.kind in ELABORATE_CAMERAS
-        flags = ("ELABORATE",) * is_elaborate + ("DETAILED",) * world.is_detailed
-        return DeviceWorld(world, Launcher(self.program, pack(world), self.batch, flags))
+        refuse_beyond_memory(self.device, world)
+        launcher = Launcher(self.program, pack(world), self.batch, flags_for(world))
+        return DeviceWorld(world, launcher)
 
 
 class DeviceWorld:

@@ -1,11 +1,14 @@
 """Which tracer runs, and on what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from ..gpu import DeviceError, DeviceTracer
-from ..gpu.devices import fault_of, list_devices, no_device_message
+from ..gpu.builds import EVERY_FLAGS, KERNELS, Build, Flags
+from ..gpu.devices import Device, fault_of, list_devices, no_device_message
+from ..gpu.source import kernel_source
+from .verdicts import Candidate, choose_build
 
 if TYPE_CHECKING:  # A plain render on the device needs none of these.
     from ..cases.injection import Patched
@@ -43,6 +46,10 @@ class Hardware:
             raise DeviceError("a bug is a patch to the device tracer; drop --tracer reference")
         return None
 
+    def tracer_of(self, build: Build) -> DeviceTracer:
+        """With this build in place of the one that `lanes` asks for."""
+        return _built(replace(self, lanes=build.lanes), (), build.optimised)
+
     def reference_tracer(self) -> "ReferenceTracer":
         from ..reference import ReferenceTracer
 
@@ -52,10 +59,10 @@ class Hardware:
 
 
 @lru_cache(maxsize=8)
-def _built(hardware: Hardware, patched: "Patched") -> DeviceTracer:
+def _built(hardware: Hardware, patched: "Patched", optimised: bool = True) -> DeviceTracer:
     settings = hardware.device, hardware.lanes, hardware.threads, hardware.batch
     if not patched:
-        return DeviceTracer(*settings)
+        return DeviceTracer(*settings, optimised=optimised)
 
     from ..cases.injection import patched_tracer
 
@@ -65,8 +72,17 @@ def _built(hardware: Hardware, patched: "Patched") -> DeviceTracer:
 def describe(device: DeviceTracer | None) -> str:
     if device is None:
         return "the numpy reference"
-    lanes = f"{device.lanes} lane{'s' * (device.lanes > 1)}"
-    return f"{device.device.name} ({device.device.kind}, {device.device.driver}, {lanes})"
+    return f"{device.device.name} ({device.device.kind}, {device.device.driver}, {device.build})"
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What is known of the kernels for one sort of scene."""
+
+    flags: Flags  # The code that such scenes add.
+    build: str | None  # The fastest that has not failed. None if all have.
+    proven: tuple[str, ...]  # Its kernels that are known to be right.
+    faults: tuple[str, ...]  # Of each faster build.
 
 
 @dataclass(frozen=True)
@@ -75,16 +91,50 @@ class DeviceInfo:
     name: str
     kind: str
     driver: str
+    library: str | None
     lanes: int
-    fault: str | None  # Why it cannot be used, and the remedy.
+    state: str  # "works", "proven", "falls back to ..." or "broken".
+    fault: str | None  # Why it cannot run any kernel, and the remedy.
+    proofs: tuple[Proof, ...]  # One for each sort of scene that has been tried.
 
 
-def devices() -> list[DeviceInfo]:
-    """Every OpenCL device in order of preference, each tried. Raises if none works."""
-    found = [
-        DeviceInfo(one.id, one.name, one.kind, one.driver, one.lanes, fault_of(one))
-        for one in list_devices()
-    ]
-    if all(device.fault for device in found):
-        raise DeviceError(f"{found[0].name} {found[0].fault}" if found else no_device_message())
-    return found
+def devices(prove: bool = False) -> list[DeviceInfo]:
+    """Every OpenCL device in order of preference, each tried. Raises if there is none.
+
+    Args:
+        prove: Whether to prove every kernel now. If not, only earlier proofs are told.
+    """
+    if not (found := list_devices(afresh=True)):
+        raise DeviceError(no_device_message())
+    return [_info(device, prove) for device in found]
+
+
+def _info(device: Device, prove: bool) -> DeviceInfo:
+    fault, source, proofs = fault_of(device, afresh=True), kernel_source(), []
+    for flags in () if fault else EVERY_FLAGS:
+        if prove:
+            choose_build(device, source, Build(device.lanes), flags, KERNELS)
+        if (proof := _recalled(device, source, flags)).proven or proof.faults:
+            proofs.append(proof)
+
+    worst = max(proofs, key=lambda proof: len(proof.faults), default=None)
+    if fault or (worst and not worst.build):
+        state = "broken"
+    elif worst:
+        state = f"falls back to {worst.build}" if worst.faults else "proven"
+    else:
+        state = "works"
+    names = device.id, device.name, device.kind, device.driver
+    library = str(device.library) if device.library else None
+    return DeviceInfo(*names, library, device.lanes, state, fault, tuple(proofs))
+
+
+def _recalled(device: Device, source: str, flags: Flags) -> Proof:
+    faults: list[str] = []
+    for build in Build(device.lanes).and_safer():
+        candidate = Candidate(device, source, build, flags)
+        known = {kernel: found for kernel in KERNELS if (found := candidate.known(kernel))}
+        if not (failures := [fault for outcome, fault in known.values() if outcome != "right"]):
+            return Proof(flags, str(build), tuple(known), tuple(faults))
+        faults.append(f"with {build} it {failures[0]}")
+    return Proof(flags, None, (), tuple(faults))
