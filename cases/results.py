@@ -11,6 +11,7 @@ from ..compare.pictures import Comparison
 from ..images.files import Picture
 
 NEEDS = "missing features: "  # How the reason begins for a case that asks too much.
+WAITS = "waits for "  # Likewise, for one that a wrong convention holds back.
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class CaseResult:
     cause: str | None = None  # What the case itself takes its failure for.
     known: str | None = None  # Why it is known not to pass. It then does not count against its run.
     mended: str | None = None  # Why it was known to fail, though it passes.
+    device: str | None = None  # With the driver, only in a run on more than one.
+    driver: str | None = None
 
     @property
     def verdict(self) -> Verdict:

@@ -58,6 +58,19 @@ def _definition(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _shard(text: str) -> tuple[int, int]:
+    number, _, count = (part.strip() for part in text.partition("/"))
+    if not (number.isdecimal() and count.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text} is not K/N, such as 2/4")
+    return int(number), int(count)
+
+
+def _one_device(text: str) -> str:
+    if text.strip().lower() == "all":
+        raise argparse.ArgumentTypeError("only check takes all; name one from `twinlens devices`")
+    return text
+
+
 def build_parser() -> Parser:
     parser = Parser(
         prog="twinlens",
@@ -83,10 +96,17 @@ def build_parser() -> Parser:
     add("--update-baseline", action="store_true", help="store its own scenes' baselines")
     _add_strictness(check)
     _add_out(check, OUT)
-    add("--history", default=HISTORY, metavar="DIR", help="add a record here (%(default)s)")
-    add("--no-history", dest="history", action="store_const", const=None, help="add no record")
+    _add_history(check)
     add("--label", metavar="TEXT", help="name the run in its record, by a version say")
-    _add_tracing_options(check)
+    add("--shard", type=_shard, metavar="K/N", help="check one of N shares, for `twinlens merge`")
+    _add_tracing_options(check, takes_all=True)
+
+    merge = command("merge", "join the shards of a check into one verdict, report and record")
+    add = merge.add_argument
+    add("folders", nargs="+", metavar="DIR", help="the shards' --out, or a folder above them")
+    add("-v", "--verbose", action="store_true", help="print every measurement")
+    _add_out(merge, OUT)
+    _add_history(merge)
 
     render = command("render", "render a scene to a picture")
     add = render.add_argument
@@ -175,7 +195,8 @@ def build_parser() -> Parser:
     add("folder", nargs="?", default=".", metavar="FOLDER", help="your repository (%(default)s)")
     add("--example", action="store_true", help="also write the tutorial's tracer.py")
 
-    command("devices", "list the OpenCL devices, and whether each works")
+    add = command("devices", "list the OpenCL devices, and whether each works").add_argument
+    add("--prove", action="store_true", help="prove every build now, as render does on first use")
     return parser
 
 
@@ -195,11 +216,17 @@ def _add_out(command: Parser, default: str | None) -> None:
     command.add_argument("--out", default=default, metavar="DIR", help=where)
 
 
-def _add_tracing_options(command: Parser) -> None:
+def _add_history(command: Parser) -> None:
+    add = command.add_argument
+    add("--history", default=HISTORY, metavar="DIR", help="add a record here (%(default)s)")
+    add("--no-history", dest="history", action="store_const", const=None, help="add no record")
+
+
+def _add_tracing_options(command: Parser, takes_all: bool = False) -> None:
     add = command.add_argument
     add("--inject", metavar="BUG", help="switch a bug on: a name from `bugs list`, or a folder")
     _add_scene_options(command)
-    _add_hardware_options(command)
+    _add_hardware_options(command, takes_all)
 
 
 def _add_scene_options(command: Parser) -> None:
@@ -217,12 +244,13 @@ def _add_scene_options(command: Parser) -> None:
     )
 
 
-def _add_hardware_options(command: Parser) -> None:
+def _add_hardware_options(command: Parser, takes_all: bool = False) -> None:
     add = command.add_argument_group("hardware").add_argument
     add(
         "--tracer", type=str.lower, choices=("gpu", "reference"), default="gpu", help="default: gpu"
     )
-    add("--device", help="cpu, gpu, or an id or part of a name from `twinlens devices`")
+    which = "all, " * takes_all + "cpu, gpu, or an id or part of a name from `twinlens devices`"
+    add("--device", type=str if takes_all else _one_device, help=which)
     add("--lanes", type=int, choices=(1, 8, 16), help="paths a work item follows at once")
     add("--threads", type=COUNT, metavar="N", help="the most CPU cores to use")
     add("--batch", type=COUNT, metavar="N", help="tasks in one launch; paths, for the reference")

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .outside.commands import ExportedSuite, export_suite
     from .rays import RayDescription, rays
     from .rendering import Rendering, render
+    from .shards import merge
     from .starting import Started, init
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "load_scene",
     "look_for",
     "matrix",
+    "merge",
     "rays",
     "read_image",
     "render",
@@ -93,6 +95,7 @@ _NAMES_BY_MODULE = {
     ".outside.commands": "ExportedSuite export_suite",
     ".rays": "RayDescription rays",
     ".rendering": "Rendering render",
+    ".shards": "merge",
     ".starting": "Started init",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

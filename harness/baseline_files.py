@@ -14,11 +14,12 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from ..compare.pictures.grids import Grid
 from ..images import ImageError, Storage
 from ..images.files import whole_file
 from ..images.image import check_size
 from ..images.storage import Floats, Levels, SharedExponent
-from .batches import Batches, Cells
+from .batches import Batches
 
 FORMAT = 1
 SUFFIX = ".baseline"
@@ -81,7 +82,8 @@ def _decoded(body: bytes) -> Batches:
     header = msgspec.json.decode(line, type=Header)
     storage = msgspec.convert(header.storage, STORAGES[header.storage["kind"]])
     check_size(*(size := (header.width, header.height)))
-    rows, columns = (len(edges) - 1 for edges in Cells(*size, header.cell).edges)
+    grid = Grid(header.height, header.width, size=header.cell)
+    rows, columns = (len(edges) - 1 for edges in grid.edges)
     numbers = np.pad(np.frombuffer(planes, np.uint8).reshape(3, -1), [(1, 0), (0, 0)]).T.copy()
     means = numbers.view("<f4").reshape(header.batches, rows, columns, header.channels)
     bits = np.unpackbits(np.frombuffer(header.clips, np.uint8))[: rows * columns]

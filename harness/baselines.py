@@ -14,7 +14,7 @@ from ..compare.pictures import Comparison, compare_pictures
 from ..compare.pictures.design import ALIKE
 from ..compare.pictures.sides import UnfitError
 from ..images import ImageError
-from ..images.files import check_writable
+from ..images.files import check_place
 from .baseline_files import read_baseline, write_baseline
 from .batches import BATCHES, CELLS, Batches, Gatherer, Renders
 from .comparing import Compared
@@ -50,7 +50,7 @@ class Subject:
 def store_baseline(subject: Subject, file: Path, strictness: Strictness) -> CaseResult:
     """With as many seeds as a later run needs for a verdict. Unfit pictures fail, unstored."""
     began = time.perf_counter()
-    check_writable(file, (file.suffix.lower(),))
+    check_place(file)
     gatherer = Gatherer(subject.renders, subject.seeds, subject.spp)
     try:
         for count in subject.counts(1, 2):

@@ -4,7 +4,6 @@ Each picture is averaged into cells, and the seeds are dealt in turn to a few ba
 means then stand for the seeds: they are independent and alike, and they pair up as the seeds do.
 """
 
-import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -47,17 +46,6 @@ class Batches:
         ]
 
 
-class Cells(Grid):
-    """Squares of about `size` pixels. Stored baselines depend on these edges."""
-
-    def __init__(self, width: int, height: int, size: int) -> None:
-        self.size = size
-        self.edges = [
-            np.rint(np.linspace(0, pixels, -(-pixels // size) + 1)).astype(np.int64)
-            for pixels in (height, width)
-        ]
-
-
 class Gatherer:
     """Renders ever more of some seeds. What can be no side of a comparison is an UnfitError.
 
@@ -91,7 +79,7 @@ class Gatherer:
         clips = np.broadcast_to(self.clipped > CLIPS * count, means.shape[1:3])
         if self._is_lone():
             cell = self._cell(self.first, self.cells * BATCHES)
-            means = _in_cells(Cells(width, height, cell), self.frame.values("", self.first))[None]
+            means = Grid(height, width, size=cell).binned(self.frame.values("", self.first))[None]
             clips = means[0, ..., :3].max(axis=-1) >= self.frame.ceiling
         used, storage = tuple(self.seeds[:count]), self.first.storage
         return Batches(_rounded(means), clips, (width, height), cell, storage, used, self.spp)
@@ -105,7 +93,7 @@ class Gatherer:
             self.first, self.frame = image, self._frame(image)
         name = f"the picture of seed {seed}" if len(self.seeds) > 1 else "the picture"
         grid, values = self.frame.grid, self.frame.values(name, image)
-        cells = _in_cells(grid, values)
+        cells = grid.binned(values)
         if self.frame.ceiling < np.inf:
             is_clipped = values[..., :3] >= self.frame.ceiling
             self.clipped += grid.cells(is_clipped.astype(np.float32)).max(axis=0)
@@ -127,14 +115,14 @@ class Gatherer:
         if like := self.like:
             (width, height), name = like.size, "what it is held to"
             ceiling = min(ceiling, like.storage.ceiling)
-        grid = Cells(width, height, self._cell(image, self.cells))
+        grid = Grid(height, width, size=self._cell(image, self.cells))
         return Frame(name, (height, width, 3), grid, ceiling, image.alpha is not None)
 
     def _cell(self, image: Image, cells: int) -> int:
         if self.like:
             return self.like.cell
         height, width, _ = image.values.shape
-        return max(math.ceil(math.sqrt(height * width / cells)), -(-max(height, width) // cells))
+        return max(Grid(height, width, cells).size, -(-max(height, width) // cells))
 
     def _repeats(self) -> list[str]:
         """Of the first seed of each batch. Cells would hide grain, and make detail look like it."""
@@ -157,10 +145,6 @@ def _has_grain(image: Image) -> bool:
     is_rough = abs(roughness(side.mean)).sum(axis=0) > least
     inside = np.count_nonzero(ring_mean(1.0 * is_rough, 3) > MOSTLY)
     return any(repeated_seeds(side)) or bool(inside >= FEWEST_CELLS)
-
-
-def _in_cells(grid: Grid, values: Picture) -> Picture:
-    return np.moveaxis(grid.cells(values), 0, -1).copy()
 
 
 def _as_image(cells: Picture, storage: Storage) -> Image:

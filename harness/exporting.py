@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..images.files import check_writable, whole_file
+from ..images.files import check_writable, write_whole
 from ..scene import Scene, SceneError, change, load_scene
 from ..scene.documents import Changes
 from ..scene.errors import naming
@@ -56,12 +56,8 @@ def export(
     format = SUFFIXES[output.suffix.lower()]
     translation = exporter.translate(format, spp=spp, seed=seed)
     beside = {output.with_name(file.name): file for file in translation.side_files}
-    missing = {path: file for path, file in beside.items() if not _is_there(path, file)}
-    with whole_file(output) as draft:
-        draft.write_bytes(translation.content)
-        for path, file in missing.items():
-            with whole_file(path) as side_draft, side_draft.open("wb") as stream:
-                stream.writelines(file.chunks())
+    missing = {path: file.chunks() for path, file in beside.items() if not _is_there(path, file)}
+    write_whole(missing | {output: translation.content})
     return Exported(output, format, tuple(beside), translation.notes)
 
 
@@ -69,8 +65,7 @@ def export_schema(output: str | Path) -> None:
     """Write the JSON Schema of the resolved JSON format."""
     output = Path(output)
     check_writable(output, (".json",), "the schema")
-    with whole_file(output) as draft:
-        draft.write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")
+    write_whole({output: json.dumps(json_schema(), indent=2).encode() + b"\n"})
 
 
 def _exporter(

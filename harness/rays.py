@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..images import ImageError, check_writable
-from ..images.files import whole_file
+from ..images.files import Drafts
 from ..reports import beam as beam_picture
 from ..scene.rays import LENGTH_UNITS, RayFile, read_rays
 from ..scene.rays.beam import Beam, Extent, measure_extent, sample_beam
@@ -96,11 +96,12 @@ def rays(
     source = read_rays(Path(file), length_unit)
     extent = measure_extent(source)
     beam = sample_beam(source, extent.mean_direction)
-    if plot is not None:
-        beam_picture.write_beam(Path(plot), source, beam)
-    if output is not None:
-        with whole_file(Path(output)) as draft, draft.open("wb") as stream:
-            WRITERS[draft.suffix](source, stream)
+    with Drafts() as drafts:
+        if plot is not None:
+            drafts.write({Path(plot): beam_picture.draw_beam(source, beam, Path(plot).suffix)})
+        if output is not None:
+            with drafts.of(Path(output)) as draft, draft.open("wb") as stream:
+                WRITERS[draft.suffix](source, stream)
     return _describe(str(file), source, extent, beam)
 
 

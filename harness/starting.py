@@ -4,8 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cases import CaseError
-from ..scene.errors import naming
+from ..images.files import write_whole
 
 STARTERS = Path(__file__).parent / "starters"
 RENDERER_FILE, CASE = "renderer.toml", "twinlens-cases/grey-ball"
@@ -33,19 +32,5 @@ def init(folder: str | Path = ".", *, example: bool = False) -> Started:
         present = [place for place in places if os.path.lexists(place)]
         left += present
         wanted |= {} if present else places
-    for place in wanted:
-        _refuse_blocked(place)
-    for place, starter in wanted.items():
-        content = (STARTERS / starter).read_bytes()
-        with naming(place):
-            place.parent.mkdir(parents=True, exist_ok=True)
-            with place.open("xb") as file:
-                file.write(content)
+    write_whole({place: (STARTERS / starter).read_bytes() for place, starter in wanted.items()})
     return Started(tuple(wanted), tuple(left))
-
-
-def _refuse_blocked(place: Path) -> None:
-    """Before anything is written, so that an error leaves no half of a start."""
-    above = next(parent for parent in place.parents if os.path.lexists(parent))
-    if not (above.is_dir() and os.access(above, os.W_OK)):
-        raise CaseError(f"{place}: {above} is not a folder that can be written to")

@@ -27,6 +27,11 @@ class Target:
     typed: str  # What names it on the command line.
     subject: Case | OwnScene | SceneFile
 
+    @property
+    def name(self) -> str:
+        """That of its result."""
+        return self.typed if isinstance(self.subject, SceneFile) else self.subject.name
+
 
 def load_targets(
     named: Named, changes: Changes | None = None, defines: Mapping[str, str] | None = None

@@ -1,10 +1,11 @@
 """Picture files."""
 
 from .curves import ENCODINGS
-from .files import ImageError, check_writable, write_image
+from .files import ImageError, check_writable
 from .image import Image, as_image
 from .reading import READ_SUFFIXES, read_image
 from .storage import Storage
+from .writing import write_image
 
 __all__ = [
     "ENCODINGS",

@@ -1,10 +1,14 @@
-"""Writing pictures, which are linear RGB arrays of shape (height, width, 3) with row 0 on top."""
+"""Writing any file whole or not at all, and finding out early that it cannot be written."""
 
 import os
+import stat
+import sys
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +16,28 @@ from numpy.typing import NDArray
 from .curves import SRGB
 
 SUFFIXES = (".exr", ".pfm", ".npy", ".png")
+DRAFT_PREFIX = ".twinlens-"  # Of the folders that hold unfinished files.
 
 Picture = NDArray[np.floating]
+Content = bytes | Iterable[bytes]
 
 
 class ImageError(Exception):
-    """A picture cannot be read or written. The message is one line that names file and cause."""
+    """A file cannot be read or written. The message is one line that names file and cause."""
+
+
+def check_place(path: Path) -> None:
+    """Refuse now what could not be written after a long run. A full disk shows in a trial."""
+    with _naming(path), tempfile.TemporaryFile(dir=_nearest(_target(path))) as trial:
+        trial.write(b"?")
 
 
 def check_writable(
     path: Path, suffixes: Collection[str] = SUFFIXES, what: str = "a picture"
 ) -> None:
-    """Refuse now what could not be written after a long render."""
     if path.suffix.lower() not in suffixes:
         raise ImageError(f"{path}: {what}'s name ends in one of {', '.join(suffixes)}")
-    if path.is_dir():
-        raise ImageError(f"{path}: is a folder")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ImageError(f"{path}: {folder} is not a folder that can be written to")
+    check_place(path)
 
 
 def check_picture_path(path: Path, has_layers: bool) -> None:
@@ -39,30 +46,62 @@ def check_picture_path(path: Path, has_layers: bool) -> None:
     check_writable(path)
 
 
-def write_image(
-    path: str | Path, picture: Picture, layers: Mapping[str, Picture] | None = None
-) -> None:
-    """Write .exr or .pfm (float32), .npy (as it is) or .png (sRGB), whole or not at all.
+class Drafts:
+    """Files that all take their places as the block ends, or none of them."""
 
-    An .exr file also takes `layers`, as the channels name.R, name.G and name.B.
-    """
-    path = Path(path)
-    check_picture_path(path, bool(layers))
-    with whole_file(path) as draft:
-        _write(draft, picture, layers or {})
+    def __enter__(self) -> Self:
+        self._finished: list[tuple[Path, Path, Path]] = []
+        self._cleanup = ExitStack()
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        with self._cleanup:
+            for path, draft, target in () if failure else self._finished:
+                with _naming(path):
+                    draft.replace(target)
+
+    @contextmanager
+    def of(self, path: Path) -> Iterator[Path]:
+        """Where to write what will become `path`. Its suffix is that one's, in lower case."""
+        with _naming(path):
+            target = _target(path)
+            missing = takewhile(lambda parent: not parent.exists(), target.parents)
+            for folder in reversed(list(missing)):
+                folder.mkdir(exist_ok=True)
+                self._cleanup.callback(_remove_if_empty, folder)
+            scratch = tempfile.TemporaryDirectory(
+                prefix=DRAFT_PREFIX, dir=target.parent, ignore_cleanup_errors=True
+            )
+            draft = Path(self._cleanup.enter_context(scratch), f"draft{path.suffix.lower()}")
+            yield draft
+            with draft.open("rb+") as stream:  # Some file systems tell of a full disk only now.
+                os.fsync(stream.fileno())
+            _keep_permissions(target, draft)
+        self._finished.append((path, draft, target))
+
+    def write(self, contents: Mapping[Path, Content]) -> None:
+        for path, content in contents.items():
+            with self.of(path) as draft:
+                write_content(draft, content)
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A path to write to, with the suffix in lower case. It becomes `path` if all goes well."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".twinlens-") as folder:
-            draft = Path(folder, f"draft{path.suffix.lower()}")
-            yield draft
-            draft.replace(path)
-    except OSError as error:
-        raise ImageError(f"{path}: {error.strerror or error}") from None
+    with Drafts() as drafts, drafts.of(path) as draft:
+        yield draft
+
+
+def write_whole(contents: Mapping[Path, Content]) -> None:
+    """All of these files or none, in this order."""
+    with Drafts() as drafts:
+        drafts.write(contents)
+
+
+def write_content(path: Path, content: Content) -> None:
+    """Plainly, as suits a draft or a scratch file."""
+    with path.open("wb") as stream:
+        stream.writelines([content] if isinstance(content, bytes) else content)
 
 
 def srgb_from_linear(picture: Picture) -> Picture:
@@ -77,20 +116,45 @@ def library_name(path: Path) -> str:
     return name
 
 
-def _write(path: Path, picture: Picture, layers: Mapping[str, Picture]) -> None:
-    if path.suffix == ".npy":
-        np.save(path, picture)
-        return
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ImageError(f"{path}: {error.strerror or error}") from None
 
-    import OpenImageIO
 
-    if path.suffix == ".png":
-        image = OpenImageIO.ImageBuf(np.round(255 * srgb_from_linear(picture)).astype(np.uint8))
-        image.specmod().attribute("oiio:ColorSpace", "sRGB")
-    else:
-        image = OpenImageIO.ImageBuf(np.dstack([picture, *layers.values()]).astype(np.float32, "C"))
-        prefixes = ["", *(f"{name}." for name in layers)]
-        image.specmod().channelnames = tuple(prefix + c for prefix in prefixes for c in "RGB")
-        image.specmod().alpha_channel = -1
-    if not image.write(library_name(path)):
-        raise OSError(image.geterror())
+def _target(path: Path) -> Path:
+    """The file that a plain write would change. A rename would heed neither links nor modes."""
+    target = Path(os.path.realpath(path))
+    # A link on the way that leads nowhere, as to a disk that is not mounted, is no folder.
+    given, real = _nearest(path.absolute()), _nearest(target)
+    if not (given.is_dir() and real.is_dir() and os.access(real, os.W_OK | os.X_OK)):
+        raise OSError(f"{real if given.is_dir() else given} is not a folder that can be written to")
+    with suppress(FileNotFoundError):
+        mode = target.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise OSError("is a folder" if stat.S_ISDIR(mode) else "is not a regular file")
+        if not os.access(target, os.W_OK):
+            raise OSError("is read-only")
+    return target
+
+
+def _nearest(path: Path) -> Path:
+    """The first thing above it that is there."""
+    return next((parent for parent in path.parents if os.path.lexists(parent)), path)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _keep_permissions(target: Path, draft: Path) -> None:
+    """Those of the file that it replaces, as far as this user and this file system can."""
+    with suppress(OSError):
+        earlier = target.stat()
+        draft.chmod(stat.S_IMODE(earlier.st_mode))
+        if sys.platform != "win32":
+            os.chown(draft, -1, earlier.st_gid)
+            os.chown(draft, earlier.st_uid, -1)

@@ -23,6 +23,7 @@ SETTINGS = {
     "renderer": ("FILE", "judge cases on this renderer, not on the twinlens tracer"),
     "against": ("FILE", "hold the renderer's own scenes to this build, not to baselines"),
     "tracer": ("NAME", "gpu (the default), or reference, which needs no OpenCL device"),
+    "scheduler": ("ADDRESS", "run our tracers' cases on this trusted Dask cluster"),
     "out": ("DIR", "write the report here (twinlens-out)"),
     "history": ("DIR", "add the run's record to this history"),
     "label": ("TEXT", "name the run in that record"),

@@ -12,7 +12,7 @@ import pytest
 
 from ..cases import Case, shipped_cases
 from ..cases.catalogue import CASE_FILE, SUITE, load_case, name_of
-from ..cases.results import Skip
+from ..cases.results import WAITS, Skip
 from ..compare import Verdict
 from ..harness import ERRORS, Hardware
 from ..harness.checking import describe_ours, judge_ours
@@ -73,7 +73,7 @@ class CaseItem(pytest.Item):
             stored = self._judged(None, True).results
             return replace(run, results=tuple(map(regenerated, run.results, stored)) or run.results)
         if settings.renderer and isinstance(subject, Case) and (wrong := self._wrong(subject)):
-            return replace(run, results=(), skipped=(Skip(self.name, f"waits for {wrong}"),))
+            return replace(run, results=(), skipped=(Skip(self.name, WAITS + wrong),))
         return run
 
     def _judged(self, out: Path | None, update_baseline: bool = False) -> Run:
@@ -81,7 +81,8 @@ class CaseItem(pytest.Item):
         work = [
             Target(self.name if folder.parent == SUITE else os.path.relpath(folder), self.subject)
         ]
-        share, hardware = begin(self, settings), Hardware(settings.tracer)
+        share = begin(self, settings)
+        hardware = Hardware(settings.tracer, scheduler=settings.scheduler)
         replay = Replay((), settings.seed, None, {}, {}, share, hardware)
         against = settings.against if isinstance(self.subject, OwnScene) else None
         if outsider := Outsider.of(settings.renderer, None, against, update_baseline):

@@ -1,7 +1,5 @@
 """One report for the whole run, from the results that ride on the tests' reports."""
 
-import base64
-import pickle
 import time
 from collections.abc import Generator
 from dataclasses import replace
@@ -13,10 +11,10 @@ import pytest
 from ..compare import Verdict
 from ..harness import ERRORS
 from ..reports.checkout import read_checkout
-from ..reports.records import add_record
+from ..reports.handover import joined, packed, unpacked
 from ..reports.run import Run
 from ..reports.text import tally
-from ..reports.writing import write_report
+from ..reports.writing import PAGE, write_run
 from . import RESULTS
 from .fixture import RENDERER
 from .outcomes import unfinished
@@ -28,8 +26,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     """xdist brings reports home. The results are text, as other plugins write reports as JSON."""
     outcome = yield
     if RESULTS in item.stash or item.get_closest_marker("twinlens"):
-        packed = pickle.dumps(item.stash.get(RESULTS, []))
-        outcome.get_result().twinlens = base64.b64encode(packed).decode()
+        outcome.get_result().twinlens = packed(item.stash.get(RESULTS, []))
         item.stash[RESULTS] = []
 
 
@@ -51,7 +48,7 @@ class Merger:
         if hasattr(report, "twinlens"):
             if report.when == "setup":  # A test that is run again replaces its results.
                 self.runs[report.nodeid] = []
-            runs = pickle.loads(base64.b64decode(report.twinlens))
+            runs = unpacked(report.twinlens, list[Run])
             self.runs.setdefault(report.nodeid, []).extend(runs)
             if hasattr(report, "wasxfail"):
                 reason = report.wasxfail or "marked xfail"
@@ -65,10 +62,9 @@ class Merger:
         if not any(run.results for run in runs):
             return
         settings = settings_of(self.config)
-        merged = replace(
+        merged = joined(
+            runs,
             next((run for run in runs if run.renderer != RENDERER), runs[0]),
-            results=tuple(result for run in runs for result in run.results),
-            skipped=tuple(skip for run in runs for skip in run.skipped),
             seconds=time.perf_counter() - self.began,
             started=self.started,
             seed=settings.seed,
@@ -77,10 +73,8 @@ class Merger:
             **vars(read_checkout(settings.out, settings.history)),
         )
         try:
-            if settings.history:
-                add_record(merged, settings.history)
-            page = write_report(merged, settings.out, settings.history)
-            self.summary = f"{tally(merged)}; report: {page}"
+            write_run(merged, settings.out, settings.history)
+            self.summary = f"{tally(merged)}; report: {settings.out / PAGE}"
         except ERRORS as error:
             self.summary = str(error)
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR

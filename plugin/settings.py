@@ -33,6 +33,7 @@ class Settings:
     renderer: str | None
     against: str | None
     tracer: Any
+    scheduler: str | None
     out: Path
     history: Path | None
     label: str | None
@@ -56,6 +57,7 @@ def settings_of(config: pytest.Config) -> Settings:
         _renderer(config, "renderer"),
         _renderer(config, "against"),
         _value(config, "tracer") or "gpu",
+        _text(config, "scheduler"),
         _path(config, "out") or config.invocation_params.dir / OUT,
         _path(config, "history"),
         _text(config, "label"),

@@ -1,14 +1,13 @@
 """A picture of a ray file's beam: where its light goes, and where its rays start."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ..images.files import whole_file
 from ..scene.arrays import FloatArray
 from ..scene.rays import LENGTH_UNITS, RayFile
 from ..scene.rays.beam import Beam
+from .figures import figure_bytes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,8 +18,8 @@ INTENSITY_UNITS = {"W": "W/sr", "lm": "cd"}
 FEW_RAYS = 2000  # Up to here each ray is drawn by itself.
 
 
-def write_beam(path: Path, file: RayFile, beam: Beam) -> None:
-    """Write the picture, whole or not at all, in the format that its suffix names."""
+def draw_beam(file: RayFile, beam: Beam, suffix: str) -> bytes:
+    """The picture, in the format that the suffix names."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 9.5))
@@ -31,8 +30,7 @@ def write_beam(path: Path, file: RayFile, beam: Beam) -> None:
     _draw_directions(figure.add_subplot(2, 2, 2), file, beam)
     _draw_starts(figure.add_subplot(2, 2, 3), file, beam, upward=1)
     _draw_starts(figure.add_subplot(2, 2, 4), file, beam, upward=2)
-    with whole_file(path) as draft:
-        figure.savefig(draft, dpi=100)
+    return figure_bytes(figure, suffix)
 
 
 def _draw_intensity(axes: "PolarAxes", file: RayFile, beam: Beam) -> None:

@@ -1,5 +1,6 @@
 """What git says of the repository of the current folder."""
 
+import hashlib
 import os
 import subprocess
 from dataclasses import dataclass
@@ -40,6 +41,12 @@ def read_checkout(*outputs: str | Path | None) -> Checkout:
     committed = datetime.fromtimestamp(int(seconds), UTC)
     subfolder = _git("rev-parse", "--show-prefix")
     return Checkout(commit, bool(changes), current_branch(), committed, subfolder)
+
+
+def changes_digest() -> str | None:
+    """Of the uncommitted changes to tracked files. None if there are none."""
+    changes = _git("diff", "--no-ext-diff", "--no-color", "--full-index", "HEAD", "--", ":/")
+    return hashlib.sha256(os.fsencode(changes)).hexdigest()[:12] if changes else None
 
 
 def current_branch() -> str | None:

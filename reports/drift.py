@@ -56,7 +56,8 @@ def trends(track: Track, unreadable: list[Unreadable]) -> tuple[list[Drift], lis
     """
     devices = defaultdict(list)
     for entry in [] if track.injected else track.entries:
-        devices[entry.record.device].append(entry)
+        for device, seen in entry.by_device.items():
+            devices[device].append(seen)
     drifts: list[Drift] = []
     slowdowns: list[Slowdown] = []
     for entries in devices.values():
@@ -73,10 +74,11 @@ def _runs_by_case(entries: list[Entry], unreadable: list[Unreadable]) -> dict[st
     for entry in entries:
         try:
             for case in read_record(entry.path, WHOLE).cases:
-                if not case.failed:
+                if not case.failed and case.device in (None, entry.record.device):
                     runs[case.name].append((entry, case))
         except RecordError as error:
-            unreadable.append(Unreadable(str(entry.path), str(error)))
+            if (damaged := Unreadable(str(entry.path), str(error))) not in unreadable:
+                unreadable.append(damaged)
     return runs
 
 

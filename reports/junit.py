@@ -31,7 +31,7 @@ def junit(run: Run) -> str:
     for name, value in facts(run).items():
         SubElement(properties, "property", name=name, value=value)
     for result in run.results:
-        names = {"name": result.name, "classname": run.renderer}
+        names = {"name": run.name_of(result), "classname": run.renderer}
         case = SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
         if result.known:
             SubElement(case, "skipped", message=expectation(result))

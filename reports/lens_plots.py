@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from ..images.files import whole_file
+from ..images.files import write_whole
 from ..scene.arrays import FloatArray
 from ..scene.lenses import Prescription
 from ..scene.lenses.mounting import MM, surface_tables
 from ..scene.lenses.snell import onto_plane, trace_surfaces
 from ..scene.photography import Focused
+from .figures import figure_bytes
 
 FARTHEST_DRAWN = 3.0  # [focal lengths] The image of anything farther is too small to make out.
 FIELDS = (0.0, 0.7, 1.0)  # Shares of the way to the sensor's corner.
@@ -23,8 +24,7 @@ GLASS = "#cfe3f3"
 
 def _save(figure: Figure, path: Path, title: str) -> None:
     figure.suptitle(title, parse_math=False)
-    with whole_file(path) as draft:
-        figure.savefig(draft, dpi=100)
+    write_whole({path: figure_bytes(figure, path.suffix)})
 
 
 def _title(focal_length: float, f_number: float, focus: float) -> str:

@@ -83,9 +83,13 @@ def _sections(run: Run, suspects: list[Bug], track: Track | None) -> Iterator[Se
         )
         for state, budget in [(True, OPEN_BUDGET), (False, CLOSED_BUDGET)]
     }
+    likenesses = {part.device: part.looks_like for part in run.parts}
     for result in run.worst_first:
         name, guards = result.name, guarded_by(result.name)
-        entries = [entry for entry in track.entries if name in entry.cases] if track else []
+        like = likenesses.get(result.device if run.by_device else run.device, ())
+        entries = [one.seen_by(name) for one in track.entries if name in one.cases] if track else []
+        if run.by_device:
+            entries = [entry for entry in entries if entry.record.device == result.device]
         spans = case_story(track, name).spans if track else []
         yield Section(
             result,
@@ -93,7 +97,7 @@ def _sections(run: Run, suspects: list[Bug], track: Track | None) -> Iterator[Se
             [embed(exhibit, most[is_open(result)]) for exhibit in result.exhibits],
             sorted(result.findings, key=lambda one: -list(Verdict).index(one.verdict)),
             list(sweeps(result.findings))[:MOST_SWEEPS],
-            [bug for bug in suspects if bug in guards],
+            [bug for bug in suspects if bug in guards and bug.name in like],
             guards,
             [(entry.mark, entry.cases[name].verdict) for entry in entries[-RUNS_SHOWN:]],
             spans[-1] if spans else None,
@@ -102,11 +106,12 @@ def _sections(run: Run, suspects: list[Bug], track: Track | None) -> Iterator[Se
 
 def _track_of(run: Run, history: Path) -> Track:
     """This run among the latest records of its own renderer and branch."""
-    own = Entry(Path(), record_of(run))
+    own = [Entry(Path(), record_of(part)) for part in run.parts or [run]]
     entries, _ = read_entries(record_files(history)[-RECORDS_READ:])
-    others = [entry for entry in entries if entry.record.started != own.record.started]
-    tracks = tracks_of([*others, own])
-    return next(one for one in tracks if own in one.entries and one.injected == bool(run.injected))
+    others = [entry for entry in entries if entry.record.started != run.started]
+    tracks = tracks_of([*others, *own])
+    fitting = (track for track in tracks if track.injected == bool(run.injected))
+    return next(track for track in fitting if own[0] in track.entries)
 
 
 def gauge(finding: Finding) -> float:

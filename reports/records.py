@@ -19,9 +19,9 @@ from msgspec import Meta, Struct
 from ..cases.results import CaseResult
 from ..cases.signatures import evidence_of
 from ..compare import Strictness, Verdict
+from ..images.files import write_whole
 from .run import Run
 from .strict_json import finite
-from .text import write_text
 
 FORMAT = 1
 VALUE_DIGITS, MARGIN_DIGITS = 9, 3
@@ -46,7 +46,14 @@ class Measurements(Struct, gc=False):
             raise ValueError("columns differ in length")
 
 
-class CaseOutline(Struct, gc=False):
+class Placed(Struct, gc=False, kw_only=True, omit_defaults=True):
+    """Given only in a record whose cases ran on several devices, which then names none itself."""
+
+    device: str | None = None
+    driver: str | None = None
+
+
+class CaseOutline(Placed):
     name: str
     verdict: Verdict
     seconds: float
@@ -125,21 +132,37 @@ def _other_format(version: int) -> str:
 
 
 def add_record(run: Run, folder: str | Path) -> Path:
-    """Add the run to a history, whole or not at all, under a name that no other run can have."""
-    record = record_of(run)
-    path = Path(folder, f"{record.started:%Y%m%dT%H%M%S.%fZ}-{uuid.uuid4().hex[:16]}.json")
-    fields = finite(msgspec.to_builtins(record))
-    write_text(path, json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n")
-    return path
+    """Add the run to a history, whole or not at all. Returns its first record's path."""
+    write_whole(records := new_records(run, folder))
+    return next(iter(records))
+
+
+def new_records(run: Run, folder: str | Path) -> dict[Path, bytes]:
+    """One for each of its devices, under a name that no other run can have."""
+    records = {}
+    for part in run.parts:
+        fields = finite(msgspec.to_builtins(record_of(part)))
+        line = json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
+        name = f"{_stamp(run)}-{uuid.uuid4().hex[:16]}.json"
+        records[Path(folder, name)] = line.encode(errors="replace")
+    return records
+
+
+def is_recorded(run: Run, folder: str | Path) -> bool:
+    return any(Path(folder).glob(f"{_stamp(run)}-*.json"))
+
+
+def _stamp(run: Run) -> str:
+    return f"{run.started.astimezone(UTC):%Y%m%dT%H%M%S.%fZ}"
 
 
 def record_of(run: Run) -> Record[CaseRecord]:
     own: dict[str, Any] = {"format": FORMAT, "started": run.started.astimezone(UTC)}
     shared = {name: value for name, value in vars(run).items() if name in Record.__struct_fields__}
-    return Record(**(shared | own), cases=[_case_record(result) for result in run.results])
+    return Record(**(shared | own), cases=[_case_record(one, run) for one in run.results])
 
 
-def _case_record(result: CaseResult) -> CaseRecord:
+def _case_record(result: CaseResult, run: Run) -> CaseRecord:
     def column(name: str, digits: int) -> Numbers:
         return [float(f"{getattr(one, name):.{digits}g}") for one in result.findings]
 
@@ -154,4 +177,5 @@ def _case_record(result: CaseResult) -> CaseRecord:
     seconds = round(float(result.seconds), 3)
     failed = dict(evidence_of([result])[result.name])
     outline = result.name, result.verdict, seconds, ssim, result.command, failed
-    return CaseRecord(*outline, measurements)
+    device, driver = (None, None) if run.device else (result.device, result.driver)
+    return CaseRecord(*outline, measurements, device=device, driver=driver)

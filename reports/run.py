@@ -1,6 +1,6 @@
 """One run of a command: its results, and what they were got with."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,6 +9,7 @@ from ..cases.signatures import evidence_of, looks_like
 from ..compare import Strictness, Verdict, worst
 
 Table = tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]  # A header, and rows of text.
+UNUSABLE = "(the device)"  # The name of the result that tells of a broken one.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Run:
     strictness: Strictness = field(default_factory=Strictness)
     table: Table | None = None
     skipped: tuple[Skip, ...] = ()
+    by_device: bool = False  # Whether each target ran on every device.
     # Those of a `Checkout`, so `**vars(read_checkout(...))` fills them.
     commit: str | None = None
     dirty: bool = False
@@ -53,8 +55,32 @@ class Run:
     @property
     def looks_like(self) -> tuple[str, ...]:
         """The known bugs whose signatures the failures fit, the best fit first."""
+        if self.by_device:
+            return tuple(dict.fromkeys(name for part in self.parts for name in part.looks_like))
         news = (result for result in self.results if not result.known)
         return tuple(bug.name for bug in looks_like(evidence_of(news)))
+
+    @property
+    def parts(self) -> list["Run"]:
+        """The run of each device that judged anything."""
+        if not self.by_device:
+            return [self]
+        groups: dict[tuple[str | None, str | None], list[CaseResult]] = {}
+        for result in self.results:
+            if result.name != UNUSABLE:
+                groups.setdefault((result.device, result.driver), []).append(result)
+        return [
+            replace(self, results=tuple(results), device=device, driver=driver, by_device=False)
+            for (device, driver), results in groups.items()
+        ]
+
+    def name_of(self, result: CaseResult) -> str:
+        return f"{result.name} on {result.device}" if self.by_device else result.name
+
+    def with_named_device(self) -> "Run":
+        """Its results say where they ran, so that they can join those of other devices."""
+        named = (replace(one, device=self.device, driver=self.driver) for one in self.results)
+        return replace(self, results=tuple(named))
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -35,7 +35,8 @@ class Story(Struct, frozen=True):
 
 
 def case_story(track: Track, name: str) -> Story:
-    told = [(one, bool(one.evidence[name])) for one in track.entries if name in one.evidence]
+    entries = [entry for entry in track.entries if name in entry.evidence]
+    told = [(entry.seen_by(name), bool(entry.evidence[name])) for entry in entries]
     return _story(track, name, told, [name])
 
 
@@ -48,7 +49,7 @@ def bug_story(track: Track, bug: Bug) -> Story:
         if (key := repr([entry.evidence.get(case) for case in cases])) not in known:
             known[key] = presence(bug, entry.evidence)
         if (present := known[key]) is not None:
-            told.append((entry, present))
+            told.append((entry.seen_by(*cases), present))
     return _story(track, bug.name, told, cases)
 
 

@@ -27,10 +27,11 @@ def summary(run: Run) -> str:
         lines += _table(map(_code, header), (map(_code, row) for row in rows))
     amiss = [result for result in run.worst_first if result.standing != Verdict.PASS]
     for result in amiss[:MOST_CASES]:
-        lines += _details(result)
+        lines += _details(run.name_of(result), result)
     if run.results:
         lines += ["", "<details><summary>Every case</summary>"]
-        lines += _table(["Case", "Verdict", "SSIM", "Time"], map(_row, run.worst_first))
+        cases = (_row(run.name_of(result), result) for result in run.worst_first)
+        lines += _table(["Case", "Verdict", "SSIM", "Time"], cases)
         lines += ["", "</details>"]
     if run.skipped:
         lines += ["", "<details><summary>Skipped cases</summary>"]
@@ -39,8 +40,8 @@ def summary(run: Run) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _details(result: CaseResult) -> Iterator[str]:
-    yield from ["", f"### {result.verdict.upper()}: {_code(result.name)}", ""]
+def _details(name: str, result: CaseResult) -> Iterator[str]:
+    yield from ["", f"### {result.verdict.upper()}: {_code(name)}", ""]
     found = list(complaints(result))
     yield from (f"- {_code(line)}" for line in found[:MOST_LINES])
     if found[MOST_LINES:]:
@@ -50,9 +51,9 @@ def _details(result: CaseResult) -> Iterator[str]:
         yield from ["", f"Reproduce: {_code(shlex.join(result.command))}"]
 
 
-def _row(result: CaseResult) -> list[str]:
+def _row(name: str, result: CaseResult) -> list[str]:
     ssim = "" if result.ssim is None else f"{result.ssim:.4f}"
-    return [_code(result.name), result.label, ssim, f"{result.seconds:.1f} s"]
+    return [_code(name), result.label, ssim, f"{result.seconds:.1f} s"]
 
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> list[str]:

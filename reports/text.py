@@ -3,19 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..cases.results import CaseResult
 from ..compare import Finding, Verdict
 from ..compare.twin import earliest
-from ..images.files import whole_file
 from .run import Run
-
-
-def write_text(path: Path, text: str) -> None:
-    """Whole or not at all. A file name that is not Unicode gets question marks."""
-    with whole_file(path) as draft:
-        draft.write_bytes(text.encode(errors="replace"))
 
 
 def tally(run: Run) -> str:

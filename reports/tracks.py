@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..cases.signatures import Evidence
 from ..compare import Verdict
@@ -58,6 +59,26 @@ class Entry:
         """An inconclusive case is no evidence either way."""
         vague = Verdict.INCONCLUSIVE
         return {name: one.failed for name, one in self.cases.items() if one.verdict is not vague}
+
+    @cached_property
+    def by_device(self) -> dict[str | None, "Entry"]:
+        """Shards may have run on different devices. Each of these has all the run's cases."""
+        if self.record.device is not None:
+            return {self.record.device: self}
+        drivers = {case.device: case.driver for case in self.record.cases}
+        return {
+            device: Entry(self.path, replace(self.record, device=device, driver=driver))
+            if device
+            else self
+            for device, driver in drivers.items()
+        }
+
+    def seen_by(self, *names: str) -> "Entry":
+        """With the device that ran the first of these cases to fail, or else the first."""
+        if self.record.device is not None:
+            return self
+        cases = [self.cases[name] for name in names if name in self.cases]
+        return self.by_device[max(cases, key=lambda case: bool(case.failed)).device]
 
     @property
     def mark(self) -> Mark:

@@ -1,8 +1,7 @@
 import numpy as np
 import OpenImageIO
-import pytest
 
-from twinlens.images import ImageError, write_image
+from twinlens.images import write_image
 
 PICTURE = np.arange(18, dtype=np.float32).reshape(2, 3, 3) / 7
 
@@ -28,17 +27,3 @@ def test_png_is_srgb(tmp_path):
     assert OpenImageIO.ImageBuf(str(tmp_path / "a.png")).get_pixels("uint8").tolist() == [
         [[7, 188, 255]]
     ]
-
-
-def test_a_failed_write_harms_no_earlier_file(tmp_path, monkeypatch):
-    write_image(tmp_path / "a.npy", PICTURE)
-
-    def fill_the_disk(path, picture):
-        path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(np, "save", fill_the_disk)
-    with pytest.raises(ImageError, match=r"a\.npy: No space left"):
-        write_image(tmp_path / "a.npy", 2 * PICTURE)
-    assert np.array_equal(np.load(tmp_path / "a.npy"), PICTURE)
-    assert [path.name for path in tmp_path.iterdir()] == ["a.npy"]

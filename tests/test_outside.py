@@ -257,7 +257,7 @@ def test_our_pictures_are_kept_and_need_no_device(sky_case, monkeypatch):
     def none(*_):
         raise DeviceError("no OpenCL device")
 
-    monkeypatch.setattr(Hardware, "device_tracer", none)
+    monkeypatch.setattr("twinlens.harness.outside.ours.choose_device", none)
     scene = load_scene(sky_case() / "scene.toml")
     assert isinstance(Ours(Hardware()).tracer, ReferenceTracer)
     assert np.allclose(Ours(Hardware()).of_case(scene).cells, 0.5)

@@ -15,8 +15,11 @@ MOST_CELLS = 2**18  # A larger picture is tested in cells of several pixels.
 class Grid:
     """The cells that a picture is tested in. They lie alike from either end of it."""
 
-    def __init__(self, height: int, width: int, most_cells: int = MOST_CELLS) -> None:
-        self.size = math.ceil(math.sqrt(height * width / most_cells))  # [pixels]
+    def __init__(
+        self, height: int, width: int, most_cells: int = MOST_CELLS, *, size: int | None = None
+    ) -> None:
+        """Squares of about `size` pixels, if given. Stored baselines depend on these edges."""
+        self.size = size or math.ceil(math.sqrt(height * width / most_cells))  # [pixels]
         self.edges = [
             np.rint(np.linspace(0, pixels, -(-pixels // self.size) + 1)).astype(np.int64)
             for pixels in (height, width)
@@ -29,6 +32,10 @@ class Grid:
                 picture = np.add.reduceat(picture, edges[:-1], axis, dtype=np.float64)
             picture /= np.outer(*map(np.diff, self.edges))[..., None]
         return np.ascontiguousarray(np.moveaxis(picture, -1, 0), dtype=np.float64)
+
+    def binned(self, picture: Picture) -> FloatArray:
+        """The same means as a small picture, shape (rows, columns, channels)."""
+        return np.moveaxis(self.cells(picture), 0, -1).copy()
 
     def pixels(self, cells: FloatArray) -> Picture:
         rows, columns = map(np.diff, self.edges)

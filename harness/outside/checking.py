@@ -1,5 +1,6 @@
 """Checking cases on an outside renderer: what runs, in which order, and what is expected."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from ...cases import Case, CaseResult
 from ...cases.judging import NOT_FINITE
-from ...cases.results import NEEDS, Skip
+from ...cases.results import NEEDS, WAITS, Skip
 from ...compare import Strictness, Verdict
 from ...scene.export import Inexpressible
 from .bench import features_of
@@ -37,18 +38,31 @@ class Inspection:
     against: Runner | None = None
     update_baseline: bool = False
 
-    def run(self, subjects: Sequence[Subject]) -> Iterator[tuple[Subject, CaseResult | Skip]]:
-        """Conventions first, one by one. One with a named cause holds back all it touches."""
+    def run(
+        self, subjects: Sequence[Subject], among: Sequence[Subject] = ()
+    ) -> Iterator[tuple[Subject, CaseResult | Skip]]:
+        """Conventions first, one by one. One with a named cause holds back all it touches.
+
+        Args:
+            among: Those of the whole run, if `subjects` are a shard's. Any convention of another
+                shard that these rest on is judged here too, and not told.
+        """
+        runnable = [one for one in subjects if isinstance(one, Case) and not self._lack(one)]
         conventions = [
-            one for one in subjects if isinstance(one, Case) and one.convention is not None
+            one for one in among or subjects if isinstance(one, Case) and one.convention is not None
         ]
         wrong: list[Case] = []
-        for case in sorted(conventions, key=lambda one: one.convention or 0):
-            result = self._held_back(case, wrong) or self.judge(case)
+        for case in sorted(conventions, key=turn_of):
+            is_own = any(case is one for one in subjects)
+            if not (is_own or any(map(case.underlies, runnable))):
+                continue
+            judge = self.judge if is_own else replace(self, out=None).judge
+            result = self._held_back(case, wrong) or judge(case)
             if holds_others_back(result):
                 wrong.append(case)
                 result = self._with_declared(result)
-            yield case, result
+            if is_own:
+                yield case, result
 
         pool = ThreadPoolExecutor(CASES_AT_ONCE)
         try:
@@ -78,7 +92,8 @@ class Inspection:
             result = _as_expected(outcome.result, expected)
             if result.verdict == Verdict.FAIL and outcome.job:
                 result = self._with_folder(result, outcome.job)
-        return replace(result, seconds=time.perf_counter() - began)
+        notes = (*result.notes, *self.ours.news())
+        return replace(result, notes=notes, seconds=time.perf_counter() - began)
 
     def _lack(self, subject: Subject) -> str:
         """Why it cannot be run, if the renderer's file tells."""
@@ -103,7 +118,7 @@ class Inspection:
         if isinstance(subject, Case) and not self._lack(subject):
             for case in wrong:
                 if case.underlies(subject):
-                    return Skip(subject.name, f"waits for {case.name}")
+                    return Skip(subject.name, WAITS + case.name)
         return None
 
     def _outcome(self, subject: Subject, expected: Expectation, scratch: Path) -> Outcome:
@@ -125,6 +140,13 @@ class Inspection:
         folder = self.out / FAILURES / result.name
         self.supplier.leave(job, folder)
         return replace(result, notes=(*result.notes, f"without twinlens: {folder / SCRIPT}"))
+
+
+def turn_of(subject: object) -> float:
+    """Subjects are judged in the order of this, and then in their own."""
+    if isinstance(subject, Case) and subject.convention is not None:
+        return subject.convention
+    return math.inf
 
 
 def holds_others_back(result: CaseResult | Skip) -> bool:

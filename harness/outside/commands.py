@@ -1,5 +1,7 @@
 """What `check` and `export --suite` do with an outside renderer."""
 
+import hashlib
+import json
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +16,7 @@ from ...cases.results import Skip
 from ...compare import Strictness
 from ..hardware import Hardware
 from ..replaying import Replay, as_argument, options
+from ..shards import Shard
 from ..targets import Named, SceneFile, Target, load_targets
 from .bench import case_of_scene
 from .checking import Inspection, Subject
@@ -60,8 +63,25 @@ class Outsider:
             source += " (the rounding of whole-number pictures widens each tolerance)"
         return {"renderer": name, "rendered_by": source}
 
+    @property
+    def terms(self) -> dict[str, object]:
+        """What the shards of one run agree on. Their machines may differ in Python and in cores."""
+        settings = self.renderer.file.model_dump(exclude={"renderer": {"python", "jobs"}})
+        text = json.dumps(settings, sort_keys=True, default=sorted)
+        return {
+            "renderer": self.renderer.name,
+            "renderer's file": hashlib.sha256(text.encode()).hexdigest()[:12],
+            "exported suite": self.suite and self.suite.listing.batch,
+            "--against": self.against and self.against.name,
+            "--update-baseline": self.update_baseline,
+        }
+
     def judge(
-        self, targets: Sequence[Target], replay: Replay, out: str | Path | None
+        self,
+        targets: Sequence[Target],
+        replay: Replay,
+        out: str | Path | None,
+        shard: Shard = Shard(1, 1),
     ) -> Generator[CaseResult | Skip, None, None]:
         if (self.against or self.update_baseline) and not any(
             isinstance(target.subject, OwnScene) for target in targets
@@ -82,7 +102,7 @@ class Outsider:
                 against,
                 self.update_baseline,
             )
-            for subject, result in inspection.run(subjects):
+            for subject, result in inspection.run(shard.share(subjects), among=subjects):
                 if isinstance(result, CaseResult):
                     result = self._signed(result, by_subject[id(subject)], replay)
                 yield result
@@ -160,7 +180,7 @@ def export_suite(
     suite = Suite.create(Path(folder), described, seed or 0, names)
     inspection = Inspection(suite, Ours(hardware), seed or 0, Strictness())
     results = [result for _, result in inspection.run([*map(_subject, loaded)])]
-    suite.save()
+    suite.save(with_renderer=True)
     return ExportedSuite(
         Path(folder, LIST_FILE),
         suite.added,

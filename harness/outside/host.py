@@ -75,7 +75,9 @@ def main() -> None:
         return
     reply({"takes": names})
     for line in sys.stdin:
-        reply(call(function, names, json.loads(line)))
+        job = json.loads(line)
+        job.update({name: str(Path(here, job[name])) for name in ("scene", "output")})
+        reply(call(function, names, job))
 
 
 if __name__ == "__main__":

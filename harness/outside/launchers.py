@@ -19,6 +19,7 @@ from .processes import Processes, ending, finishes
 from .renderer import STDOUT, Renderer, fill
 
 HOST = Path(__file__).with_name("host.py")
+HERE = "<here>"  # In a script's values, the folder that it lies in when it is run.
 LOG_LINES, LOG_BYTES, LINE_LENGTH = 10, 2**13, 300
 COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -55,6 +56,8 @@ def _shell_words(env: Mapping[str, str], arguments: list[str]) -> str:
 
 
 class Command:
+    helpers: tuple[Path, ...] = ()  # The files that its script needs beside it.
+
     def __init__(self, renderer: Renderer, processes: Processes) -> None:
         self.renderer, self.settings, self.processes = renderer, renderer.settings, processes
         self.is_seeded = renderer.is_seeded
@@ -120,9 +123,6 @@ class Command:
             raise NoPicture(f"it wrote no picture to {place}")
         return output
 
-    def leave(self, folder: Path) -> None:
-        """A command needs nothing but its scene."""
-
     def close(self) -> None:
         """No process of its own stays."""
 
@@ -182,7 +182,7 @@ class Host:
 class Function:
     """One host is started now, so that a function that cannot be loaded is an error at once."""
 
-    prints = False
+    prints, helpers = False, (HOST,)
     LOADING = 300.0  # The time that its imports may take [s].
 
     def __init__(self, renderer: Renderer, processes: Processes, scratch: Path) -> None:
@@ -194,10 +194,13 @@ class Function:
         self.is_seeded = "seed" in takes
 
     def line(self, values: Values) -> str:
-        """For a POSIX shell, in the renderer's folder. `leave` puts the host beside the output."""
+        """For a POSIX shell, in the renderer's folder, with the host beside the output."""
         host = Path(values["output"]).with_name(HOST.name)
         call = _shell_words(self.env, [*self.renderer.settings.python, str(host)])
-        return f"printf '%s\\n' {shlex.quote(json.dumps(values, ensure_ascii=False))} | {call}"
+        # The shell cannot quote a folder for JSON, so the host takes a bare name to be beside it.
+        job = dict(values)
+        job |= {key: values[key].removeprefix(f"{HERE}/") for key in ("scene", "output")}
+        return f"printf '%s\\n' {shlex.quote(json.dumps(job, ensure_ascii=False))} | {call}"
 
     def script(self, values: Values) -> list[str]:
         return [self.line(values)]
@@ -220,9 +223,6 @@ class Function:
         if not Path(reply["output"]).is_file():
             raise NoPicture("it neither returned a picture nor wrote one")
         return Path(reply["output"])
-
-    def leave(self, folder: Path) -> None:
-        shutil.copyfile(HOST, folder / HOST.name)
 
     def close(self) -> None:
         while not self.idle.empty():

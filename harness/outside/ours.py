@@ -2,24 +2,25 @@
 
 import hashlib
 import threading
-import zipfile
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from ... import gpu, methods, reference
 from ... import scene as scene_package
 from ...compare.pictures.grids import Grid
 from ...gpu import DeviceError
-from ...images.files import ImageError, Picture, whole_file
+from ...gpu.cache import Arrays, cached
+from ...gpu.devices import choose_device
+from ...images.files import Picture
 from ...methods import Schedule, Tracer
+from ...methods.tracers import LoadedWorld
 from ...scene import Scene, change
-from ...scene.world import resolve
+from ...scene.world import World, resolve
 from ..hardware import Hardware
+from ..proving import proven_tracer
 from .staging import content_key
 
 SEEDS = 16
@@ -31,7 +32,7 @@ DEVICE_PATHS, REFERENCE_PATHS = 2**17, 2**13  # The most in one picture of a cas
 def binned(picture: Picture) -> Picture:
     """In few enough cells to store and to compare by the hundred."""
     height, width, _ = picture.shape
-    return np.moveaxis(Grid(height, width, MOST_CELLS).cells(picture), 0, -1)
+    return Grid(height, width, MOST_CELLS).binned(picture)
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,28 @@ class OurPictures:
     is_unbiased: bool  # A photon map blurs.
 
 
+@dataclass(frozen=True)
+class ProvenDevice:
+    """A tracer that gives each world to a build that is proven for it."""
+
+    hardware: Hardware
+    notes: list[str]  # Those of the proofs are added to it.
+    precision: float = gpu.DeviceTracer.precision
+
+    def load(self, world: World) -> LoadedWorld:
+        tracer, notes = proven_tracer(self.hardware, world)
+        assert tracer
+        self.notes.extend(notes)
+        return tracer.load(world)
+
+
 class Ours:
     """From the device, or from the reference where there is none. Any thread may call it."""
 
     def __init__(self, hardware: Hardware) -> None:
         self.hardware, self.lock = hardware, threading.RLock()
+        self._notes: list[str] = []
+        self._told: set[str] = set()
         self._tracer: Tracer | None = None
 
     @property
@@ -53,30 +71,32 @@ class Ours:
         """Hold `lock` while it works."""
         with self.lock:
             if self._tracer is None:
-                try:
-                    device = self.hardware.device_tracer()
-                except DeviceError:
-                    if self.hardware.device:
-                        raise
-                    device = None
-                self._tracer = device or self.hardware.reference_tracer()
+                self._tracer = (
+                    ProvenDevice(self.hardware, self._notes)
+                    if _has_device(self.hardware)
+                    else self.hardware.reference_tracer()
+                )
             return self._tracer
+
+    def news(self) -> list[str]:
+        """What there is to say of builds that failed their proof, each thing once."""
+        notes = [note for note in dict.fromkeys(self._notes) if note not in self._told]
+        self._told.update(notes)
+        return notes
 
     def of_case(self, scene: Scene) -> OurPictures:
         """With no more samples than a whole suite can afford."""
-        paths = DEVICE_PATHS if isinstance(self.tracer, gpu.DeviceTracer) else REFERENCE_PATHS
+        paths = DEVICE_PATHS if isinstance(self.tracer, ProvenDevice) else REFERENCE_PATHS
         spp = min(scene.render.spp, max(paths // (scene.film.width * scene.film.height), 1))
         return self.pictures(change(scene, {"render.spp": spp}))
 
     def pictures(self, scene: Scene, seeds: int = SEEDS) -> OurPictures:
-        name = f"{type(self.tracer).__name__}-{content_key(scene)[:32]}-{seeds}.npz"
-        file = platformdirs.user_cache_path("twinlens") / "pictures" / _code_digest() / name
-        with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(file) as kept:
-            return OurPictures(kept["cells"], float(kept["peak"]), bool(kept["is_unbiased"]))
-        made = self._render(scene, seeds)
-        with suppress(ImageError), whole_file(file) as draft:
-            np.savez(draft, **vars(made))
-        return made
+        def make() -> Arrays:
+            return {name: np.asarray(one) for name, one in vars(self._render(scene, seeds)).items()}
+
+        key = f"{_code_digest()} {type(self.tracer).__name__} {content_key(scene)} {seeds}"
+        kept = cached(key, make, "pictures")
+        return OurPictures(kept["cells"], float(kept["peak"]), bool(kept["is_unbiased"]))
 
     def _render(self, scene: Scene, seeds: int) -> OurPictures:
         world, cells, peak = resolve(scene), [], 0.0
@@ -88,6 +108,16 @@ class Ours:
                 peak = max(peak, float(picture.max()))
         has_photons = bool(world.sides.by_photons.any() or world.ray_sources)
         return OurPictures(np.array(cells, dtype=np.float32), peak, not has_photons)
+
+
+def _has_device(hardware: Hardware) -> bool:
+    """One that was asked for by name must be there."""
+    try:
+        return hardware.tracer == "gpu" and bool(choose_device(hardware.device))
+    except DeviceError:
+        if hardware.device:
+            raise
+        return False
 
 
 @cache

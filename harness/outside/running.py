@@ -1,6 +1,7 @@
 """Running a renderer's jobs, several at once."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -14,12 +15,13 @@ from typing import Any, Self
 
 from ...cases import CaseError
 from ...images import Image, ImageError
+from ...images.files import Content, write_content, write_whole
 from ...scene.errors import naming
 from .jobs import Job, RenderFailure, read_picture
-from .launchers import Command, Function, NoPicture, end_of
+from .launchers import HERE, Command, Function, NoPicture, end_of
 from .processes import Processes
 from .renderer import Renderer
-from .staging import Staged, write_beside
+from .staging import Staged, beside
 
 SCRIPT, JOB_FILE = "command.sh", "job.json"
 
@@ -82,30 +84,30 @@ class Runner:
 
     def leave(self, job: Job, folder: Path) -> None:
         """Fill a folder with all that it takes to run a job again without twinlens."""
-        with naming(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            self._leave(job, folder)
-
-    def _leave(self, job: Job, folder: Path) -> None:
-        values = self._stage(job, folder.absolute())
-        self._launcher.leave(folder)
+        values, files = self._stage(job, folder)
         kept = {name: values[name] for name in ("spp", "seed", "width", "height")}
-        (folder / JOB_FILE).write_text(json.dumps(kept) + "\n", encoding="utf-8")
+        files[folder / JOB_FILE] = json.dumps(kept).encode() + b"\n"
+        files |= {folder / file.name: file.read_bytes() for file in self._launcher.helpers}
         for name in ("scene", "output"):
             if Path(values[name]).parent == folder.absolute():
-                values[name] = f"<here>/{Path(values[name]).name}"
+                values[name] = f"{HERE}/{Path(values[name]).name}"
         lines = [
             "#!/bin/sh",
             'here=$(cd "$(dirname "$0")" && pwd)',
             f"cd {shlex.quote(str(self.renderer.folder))} || exit",
-            *(line.replace("<here>", "'\"$here\"'") for line in self._launcher.script(values)),
+            *(line.replace(HERE, "'\"$here\"'") for line in self._launcher.script(values)),
         ]
-        (folder / SCRIPT).write_text("\n".join(lines) + "\n", "utf-8", "surrogateescape")
-        (folder / SCRIPT).chmod(0o755)
+        files[folder / SCRIPT] = os.fsencode("\n".join(lines) + "\n")
+        write_whole(files)
+        with naming(folder / SCRIPT):
+            (folder / SCRIPT).chmod(0o755)
 
     def _run(self, job: Job) -> Image:
         with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
-            values, log = self._stage(job, Path(folder)), Path(folder, "log.txt")
+            (values, files), log = self._stage(job, Path(folder)), Path(folder, "log.txt")
+            for path, content in files.items():
+                with naming(path):
+                    write_content(path, content)
             try:
                 return read_picture(self.renderer, job, self._launcher.run(values, log))
             except (NoPicture, ImageError) as error:
@@ -114,27 +116,28 @@ class Runner:
                     what += "; all of stdout is taken for the picture, so print messages on stderr"
                 raise RenderFailure(job, what, self._launcher.line(values), end_of(log)) from None
 
-    def _stage(self, job: Job, folder: Path) -> dict[str, Any]:
-        """Write the job's scene, and return a value for each placeholder."""
-        output = str(folder / f"picture.{self.renderer.image_format}")
+    def _stage(self, job: Job, folder: Path) -> tuple[dict[str, Any], dict[Path, Content]]:
+        """A value for each placeholder, and the files of the job's scene."""
+        output = str(folder.absolute() / f"picture.{self.renderer.image_format}")
         width, height = job.size or (None, None)
         values = {"output": output, "spp": job.spp, "seed": job.seed}
         values |= {"width": width, "height": height, "max_bounces": None, "python": sys.executable}
         if isinstance(job.scene, Staged):
             assert job.spp
             content, side_files = job.scene.files(job.spp, job.seed, output)
-            (scene := folder / f"scene{job.scene.suffix}").write_bytes(content)
-            write_beside(folder, side_files)
+            scene = folder / f"scene{job.scene.suffix}"
+            files = beside(folder, side_files) | {scene: content}
             values["max_bounces"] = job.scene.scene.render.max_bounces
         else:
-            scene = job.scene.absolute()
+            scene, files = job.scene.absolute(), {}
         for name in sorted(self.renderer.settings.placeholders - {"scene"}):
             if values[name] is None:
                 raise CaseError(f"{scene}: its case gives no {name} for the command's {{{name}}}")
-        return {"scene": str(scene), **values}
+        return {"scene": str(scene.absolute()), **values}, files
 
 
 def clear_failure(folder: Path) -> None:
     """Remove what `leave` made in an earlier run, and nothing else."""
-    if (folder / JOB_FILE).is_file():
-        shutil.rmtree(folder)
+    with naming(folder):
+        if (folder / JOB_FILE).is_file():
+            shutil.rmtree(folder)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...images.files import Content
 from ...scene import Scene
 from ...scene.documents import as_document
 from ...scene.export import SUFFIXES, Exporter, SideFile
@@ -77,7 +78,5 @@ class Staged:
         return self._translated[spp, seed]
 
 
-def write_beside(folder: Path, side_files: Iterable[SideFile]) -> None:
-    for file in side_files:
-        with (folder / file.name).open("wb") as stream:
-            stream.writelines(file.chunks())
+def beside(folder: Path, side_files: Iterable[SideFile]) -> dict[Path, Content]:
+    return {folder / file.name: file.chunks() for file in side_files}

@@ -11,13 +11,13 @@ import msgspec
 
 from ...cases import CaseError
 from ...images import Image, ImageError
-from ...images.files import whole_file
+from ...images.files import check_place, write_whole
 from ...scene.errors import naming
 from ...scene.files import read_toml
 from ..targets import Named
 from .jobs import Job, RenderFailure, read_picture
 from .renderer import Renderer
-from .staging import Staged, write_beside
+from .staging import Staged, beside
 
 FORMAT, VERSION = "twinlens-jobs", 1
 LIST_FILE, RENDERER_FILE, SCENES, PICTURES = "jobs.json", "renderer.toml", "scenes", "pictures"
@@ -58,18 +58,18 @@ class Suite:
 
     @classmethod
     def create(cls, folder: Path, renderer: Renderer, seed: int, targets: list[str]) -> Self:
-        if (folder / LIST_FILE).exists():
+        check_place(folder / LIST_FILE)
+        if is_earlier := (folder / LIST_FILE).exists():
             _read_listing(folder)
         elif folder.is_dir() and any(folder.iterdir()):
             raise CaseError(f"{folder}: holds other files; give a suite a folder of its own")
         suite = cls(
             folder, renderer, Listing(FORMAT, VERSION, os.urandom(4).hex(), seed, targets, [])
         )
-        suite.save()
+        if not is_earlier:  # So that the folder is known for a suite's, if the export is cut short.
+            suite.save()
         with naming(folder):
             (folder / PICTURES).mkdir(exist_ok=True)
-        if renderer.folder != folder.absolute():
-            suite._carry_renderer()
         return suite
 
     @classmethod
@@ -106,11 +106,12 @@ class Suite:
             except ImageError as error:
                 raise RenderFailure(job, f"{error} (of {order.scene})") from None
 
-    def save(self) -> None:
+    def save(self, with_renderer: bool = False) -> None:
         jobs = [*self.listing.jobs, *(self._added[name] for name in sorted(self._added))]
         text = msgspec.json.encode(msgspec.structs.replace(self.listing, jobs=jobs))
-        with whole_file(self.folder / LIST_FILE) as draft:
-            draft.write_bytes(text.replace(b'{"scene"', b'\n{"scene"') + b"\n")
+        text = text.replace(b'{"scene"', b'\n{"scene"') + b"\n"
+        carries = with_renderer and self.renderer.folder != self.folder.absolute()
+        write_whole((self._renderer_files() if carries else {}) | {self.folder / LIST_FILE: text})
 
     def _order(self, job: Job) -> Order:
         assert isinstance(job.scene, Staged)
@@ -125,25 +126,23 @@ class Suite:
         with self._lock, naming(self.folder):
             if output not in self._listed:
                 self._added[output] = order
-                if not (self.folder / scene).exists():
-                    with whole_file(self.folder / scene) as draft:
-                        write_beside(self.folder / SCENES, side_files)
-                        draft.write_bytes(content)
+                files = beside(self.folder / SCENES, side_files) | {self.folder / scene: content}
+                write_whole({path: one for path, one in files.items() if not path.exists()})
         return order
 
-    def _carry_renderer(self) -> None:
+    def _renderer_files(self) -> dict[Path, bytes]:
         """So that the folder alone says how its pictures are to be read."""
         import tomli_w
 
         document = self.renderer.file.model_dump(exclude_unset=True, exclude_none=True)
         settings = {k: v for k, v in document["renderer"].items() if k not in NOT_CARRIED}
         settings["image_format"] = self.renderer.image_format
+        files = {}
         if template := self.renderer.template:
             settings["scene_template"] = template.file.name
-            with whole_file(self.folder / template.file.name) as draft:
-                draft.write_bytes(template.file.read_bytes())
-        with whole_file(self.folder / RENDERER_FILE) as draft:
-            draft.write_text(tomli_w.dumps(document | {"renderer": settings}), encoding="utf-8")
+            files[self.folder / template.file.name] = template.file.read_bytes()
+        text = tomli_w.dumps(document | {"renderer": settings})
+        return files | {self.folder / RENDERER_FILE: text.encode()}
 
 
 def _digest(content: bytes) -> str:
