@@ -10,7 +10,7 @@ from .common import Outcome, say, warn
 
 
 def run(options: Namespace) -> Outcome:
-    found, notes = harness.devices(vars(options).get("prove", False)), advice()
+    found, notes = harness.devices(options.prove), advice()
     for one in found:
         named = f"{one.id}  {one.kind}  {one.name} ({one.driver}, lanes: {one.lanes})"
         say(options, f"{named}  {one.state}")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pyopencl as cl
 
+from ..scene.flights import Flight
+from ..scene.slots import PathKind
 from ..scene.view import CameraKind
 from ..scene.world import World
 from .devices import Device, DeviceError
@@ -45,6 +47,12 @@ class Build:
 def flags_for(world: World) -> Flags:
     is_elaborate = world.motion.moves or world.view.kind in ELABORATE_CAMERAS
     return ("ELABORATE",) * is_elaborate + ("DETAILED",) * world.is_detailed
+
+
+def kernel_of(flight: Flight) -> str:
+    if flight.kind != PathKind.CAMERA:
+        return LIGHT
+    return GATHERING if flight.maps else CAMERA
 
 
 def kernels_for(world: World) -> tuple[str, ...]:

@@ -150,11 +150,12 @@ def fault_of(device: Device, afresh: bool = False) -> str | None:
 
 def _probe(setup: str, program: list[str], afresh: bool) -> Ending | None:
     """How a program fails in a process of its own, if it does. Success is remembered."""
-    if afresh or (setup not in _passed and recall("probes", setup) is None):
+    if afresh or not (setup in _passed or recall("probes", setup) == "passed"):
         ending = run_apart(["-c", *program], PROBE_TIMEOUT, settings={"POCL_KERNEL_CACHE": "0"})
+        remember("probes", setup, ending.mishap or "passed")
         if ending.mishap:
+            _passed.discard(setup)
             return ending
-        remember("probes", setup, "")
     _passed.add(setup)
     return None
 
@@ -163,8 +164,8 @@ def choose_device(wanted: str | None = None) -> Device:
     """The first working device that fits `wanted`, or else PYOPENCL_CTX.
 
     Args:
-        wanted: "cpu", "gpu", a part of a name, or "platform:device" with a number or a part of a
-            name on each side.
+        wanted: "cpu", "gpu", a part of its name or its driver's, or "platform:device" with a number
+            or a part of a name on each side.
     """
     wanted = wanted or os.environ.get("PYOPENCL_CTX")
     devices = list_devices()
@@ -195,7 +196,7 @@ def _fits(device: Device, wanted: str) -> bool:
         return wanted == device.kind.lower()
     platform, colon, own = wanted.partition(":")
     platform_number, own_number = device.id.split(":")
-    if not (colon or platform.isdecimal()) and platform in device.name.lower():
+    if not (colon or platform.isdecimal()) and platform in f"{device.name} {device.driver}".lower():
         return True
     on_platform = names(platform, platform_number, device.handle.platform.name)
     return on_platform and names(own, own_number, device.name)

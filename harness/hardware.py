@@ -1,12 +1,12 @@
 """Which tracer runs, and on what."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from ..gpu import DeviceError, DeviceTracer
-from ..gpu.builds import EVERY_FLAGS, KERNELS, Build, Flags
-from ..gpu.devices import Device, fault_of, list_devices, no_device_message
+from ..gpu.builds import CAMERA, EVERY_FLAGS, KERNELS, Build, Flags
+from ..gpu.devices import Device, choose_device, fault_of, list_devices, no_device_message
 from ..gpu.source import kernel_source
 from .verdicts import Candidate, choose_build
 
@@ -32,19 +32,21 @@ class Hardware:
             raise DeviceError(f'the tracer is "gpu" or "reference", not "{self.tracer}"')
 
     def device_tracer(self, inject: "Injection" = None) -> DeviceTracer | None:
-        """Built once for each setting, with these bugs in. None if the reference is to render."""
-        if inject is None:
-            return _built(self, ()) if self.tracer == "gpu" else None
+        """The fastest build, right or wrong, with these bugs in. None for the reference."""
+        patched: Patched = ()
+        if inject is not None:
+            from ..cases.injection import patched_files
+            from ..cases.known_bugs import find_bugs
 
-        from ..cases.injection import patched_files
-        from ..cases.known_bugs import find_bugs
-
-        bugs = find_bugs(inject)
-        if self.tracer == "gpu":
-            return _built(self, patched_files(bugs))
-        if bugs:
-            raise DeviceError("a bug is a patch to the device tracer; drop --tracer reference")
-        return None
+            if (patched := patched_files(find_bugs(inject))) and self.tracer == "reference":
+                raise DeviceError("a bug is a patch to the device tracer; drop --tracer reference")
+        if self.tracer == "reference":
+            return None
+        if patched:
+            return _built(self, patched)
+        device = choose_device(self.device)
+        _refuse_if_fatal(device, build := Build(self.lanes or device.lanes))
+        return self.tracer_of(build)
 
     def tracer_of(self, build: Build) -> DeviceTracer:
         """With this build in place of the one that `lanes` asks for."""
@@ -56,6 +58,17 @@ class Hardware:
         if self.batch and self.tracer == "reference":
             return ReferenceTracer(self.threads, self.batch)
         return ReferenceTracer(self.threads)
+
+
+@cache
+def _refuse_if_fatal(device: Device, build: Build) -> None:
+    """A driver that aborts on the plainest kernel would take this process with it."""
+    candidate = Candidate(device, kernel_source(), build, ())
+    if (fault := candidate.fault((CAMERA,))) and ("wrong", fault) != candidate.known(CAMERA):
+        raise DeviceError(
+            f"the kernel with {build} {fault} on {device.name}; try other --lanes or another "
+            "--device"
+        )
 
 
 @lru_cache(maxsize=8)

@@ -33,7 +33,7 @@ def proven_tracer(hardware: Hardware, world: World, inject: "Injection" = None) 
     fastest = Build(hardware.lanes or device.lanes)
     with _ONE_AT_A_TIME:
         build, notes = _right_build(device, fastest, flags_for(world), kernels_for(world))
-        return Proven(hardware.tracer_of(build) if notes else hardware.device_tracer(), notes)
+        return Proven(hardware.tracer_of(build), notes)
 
 
 @cache

@@ -47,16 +47,22 @@ def stages(flags: Flags, method: str, props: Path) -> Iterator[World]:
     is_elaborate, is_detailed = "ELABORATE" in flags, "DETAILED" in flags
     yard, room = _yard(is_detailed), _room(is_detailed)
     wide: Table = {"aperture_radius": 0.4}
-    flat: Table = {"kind": "orthographic", "view_height": 2.5}
+    flat: Table = {"kind": "orthographic", "view_height": 2.5, "near_clip": 1, "far_clip": 7}
     shots = [(yard, wide, "tent"), (room, {"kind": "pinhole"}, "box"), (yard, flat, "gaussian")]
     if is_elaborate:
         shots = [
             (_moving(yard), wide | SPIN | {"shutter": 0.3, "readout": 0.2}, "tent"),
             (room, {"kind": "lens_system", "lens": "double-gauss"}, "box"),
             (_moving(room), {"kind": "bare_sensor", "shutter": 0.5}, "gaussian"),
+            (yard, flat | SPIN | {"shutter": 0.5}, "box"),
         ]
     for scenery, camera, filter_ in shots:
-        film = {"width": 32, "height": 24, "filter": filter_}
+        film = {
+            "width": 32,
+            "height": 24,
+            "filter": filter_,
+            "sample_border": filter_ == "gaussian",
+        }
         render = {"method": method, "spp": 80, "photons": PHOTONS, "roulette_after": 3}
         render["max_bounces"] = 6
         tables = {"film": film, "camera": VIEW | camera, "render": render}

@@ -8,10 +8,9 @@ from tempfile import TemporaryDirectory
 
 from ..compare.twin import TwinResult, chosen_paths, compare_flight
 from ..gpu import DeviceError, DeviceTracer
-from ..gpu.builds import CAMERA, GATHERING, LIGHT, Flags
+from ..gpu.builds import CAMERA, GATHERING, LIGHT, Flags, kernel_of
 from ..methods import Schedule
 from ..reference import ReferenceTracer
-from ..scene.slots import PathKind
 from .stages import stages, write_props
 from .verdicts import ANSWER
 from .workers import end_with
@@ -29,8 +28,7 @@ def twins_of(
     for world in (one for method in METHODS[kernel] for one in stages(flags, method, props)):
         loaded, twin = tracer.load(world), ReferenceTracer(threads=1).load(world)
         for flight, ids in chosen_paths(Schedule(loaded), seed, PATHS[kernel], {0}):
-            from_camera = GATHERING if flight.maps else CAMERA
-            if kernel == (from_camera if flight.kind == PathKind.CAMERA else LIGHT):
+            if kernel_of(flight) == kernel:
                 yield compare_flight(loaded, twin, flight, ids)[0]
 
 

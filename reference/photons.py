@@ -135,4 +135,6 @@ def gather_photons(
     found[found] = ~geometry.occluded(
         origin[found], normalize(offset[found]), length(offset[found]), time[found]
     )
-    return scale(picks.colour, picks.total * found), picks.arrival, found
+    # The device's photons arrive along vectors that are of length 1 only to float32. Near the
+    # critical angle of rough glass, Snell's law would make percents of that.
+    return scale(picks.colour, picks.total * found), normalize(picks.arrival), found

@@ -61,6 +61,25 @@ jobs:
           overwrite: true
           retention-days: 7
 
+  runtimes:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+          cache: pip
+          cache-dependency-path: pyproject.toml
+      - run: pip install --editable .
+      - run: sudo apt-get update && sudo apt-get install -y pocl-opencl-icd oclgrind
+      - run: twinlens check --device debian --no-history
+      - run: python .ci/simulate.py
+
   # The only job that may write runs none of the repository's code. It has no concurrency group,
   # since a group cancels all but one of the jobs that wait, and their records would be lost.
   keep-history:
