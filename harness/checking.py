@@ -32,7 +32,7 @@ from .outside.renderer import RendererLike
 from .replaying import Replay
 from .shards import Handover, Shard, refuse_empty
 from .targets import Named, SceneFile, Target, load_targets
-from .workers import run_jobs
+from .workers import run_job, run_jobs
 
 
 def check(
@@ -183,12 +183,16 @@ def _built_and_judged(work: list[Target], portraits: bool, replay: Replay) -> Ju
 
 def describe_ours(work: list[Target], replay: Replay) -> dict[str, Any]:
     """The fields of a `Run` that say what rendered. This builds the tracer, to fail early."""
-    device = replay.hardware.device_tracer([bug.folder for bug in replay.bugs])
-    if device:
+    has_scene = any(isinstance(target.subject, SceneFile) for target in work)
+    if has_scene and replay.hardware.tracer == "reference":
+        raise CaseError("a scene is checked by comparing the two tracers; drop --tracer reference")
+    return run_job(partial(_describe, [bug.folder for bug in replay.bugs]), replay.hardware)
+
+
+def _describe(bugs: list[Path], hardware: Hardware) -> dict[str, Any]:
+    if device := hardware.device_tracer(bugs):
         named = {"device": device.device.name, "driver": device.device.driver}
         return {"rendered_by": describe(device), "renderer": "twinlens", **named}
-    if any(isinstance(target.subject, SceneFile) for target in work):
-        raise CaseError("a scene is checked by comparing the two tracers; drop --tracer reference")
     return {"rendered_by": describe(device), "renderer": "twinlens reference"}
 
 

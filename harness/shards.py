@@ -80,9 +80,10 @@ def merge(
 
 
 def refuse_empty(run: Run) -> None:
-    if not run.results:
-        skip = run.skipped[0]
-        raise CaseError(f"nothing was checked: {skip.name} is skipped ({skip.reason})")
+    if all(result.name == UNUSABLE for result in run.results):
+        causes = [result.cause for result in run.results]
+        causes += [f"{skip.name} is skipped ({skip.reason})" for skip in run.skipped]
+        raise CaseError(f"nothing was checked: {causes[0]}")
 
 
 def _files(folder: Path) -> list[Path]:
@@ -169,6 +170,9 @@ def _merged(handovers: list[Handover]) -> Run:
     results = sorted(run.results, key=lambda one: places[one.name])
     if run.by_device:
         devices = list(dict.fromkeys(one.device for one in run.results))
+        # Every shard may tell of the same broken device.
+        faults = {(one.device, one.cause): one for one in results if one.name == UNUSABLE}
+        results = [*(one for one in results if one.name != UNUSABLE), *faults.values()]
         results.sort(key=lambda one: devices.index(one.device))
     skipped = sorted(run.skipped, key=lambda one: places[one.name])
     return replace(run, results=tuple(results), skipped=tuple(skipped))

@@ -676,7 +676,7 @@ def test_what_is_no_file_is_refused(tmp_path):
 
 
 def test_a_path_that_the_library_cannot_take_is_named_as_the_cause(tmp_path):
-    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
     with pytest.raises(ImageError, match="not valid UTF-8"):
         write_image(folder / "a.exr", PICTURE)
     (folder / "a.exr").write_bytes(SAMPLES["a.exr"])

@@ -164,9 +164,7 @@ def test_a_failures_script_keeps_the_file_at_a_fixed_path(write, tmp_path):
 
 @pytest.mark.parametrize("keys", [{}, AS_FUNCTION])
 def test_odd_paths_arrive_as_they_are_and_a_failure_runs_again(write, twinlens, tmp_path, keys):
-    odd = "a b 'c' \"d\" $(touch ran) `touch ran`; {seed} é"
-    if keys:  # A function's job is JSON, which the script would have to escape.
-        odd = odd.replace('"', "")
+    odd = "a b 'c' \"d\" $(touch ran) `touch ran`; {seed} \\n é"
     (scratch := tmp_path / f"tmp {odd}").mkdir()
     does = "open('seen', 'w').write(repr([scene if isinstance(scene, str) else sys.argv[1]]))"
     file = write(does, folder=tmp_path / odd, tables={"conventions": {"light_scale": 2}}, **keys)
