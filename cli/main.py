@@ -10,9 +10,10 @@ from typing import Any
 from .. import harness
 from ..reports.strict_json import strict_json
 from .arguments import UsageError, build_parser
+from .interrupts import INTERRUPTED, prompt_interrupts
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
-INTERRUPTED, PIPE_CLOSED = 130, 141
+PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,10 +21,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # A name need not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        outcome = _run(arguments)
+        with prompt_interrupts():
+            outcome = _run(arguments)
         if "--json" in arguments:
             print(strict_json(outcome), flush=True)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
+        for note in getattr(interrupt, "__notes__", ()):
+            print(f"twinlens: {note}", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:  # Python would flush the closed pipe once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -41,6 +45,10 @@ def _run(arguments: Sequence[str]) -> dict[str, Any]:
         return dict(import_module(f".{options.command}", __package__).run(options))
     except harness.ERRORS as error:
         return _error(str(error))
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # As from a full folder for temporary files.
+        return _error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _error("out of memory; try a smaller film or mesh")
 

@@ -1,30 +1,32 @@
 """From launches to pictures."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 import pyopencl as cl
 
-from ..methods import Layers, Progress
+from ..methods import Exposure, Progress
+from ..methods.film import Counts, Deposit, Terms
 from ..scene.arrays import IntArray
 from ..scene.flights import Flight, Layer, Photons, splat_layers
 from ..scene.slots import PathKind
 from ..scene.world import World
 from . import layout
 from .launcher import Launcher
-from .layout import SPLAT_LIMBS, SPLAT_POINT, SPLAT_WORDS, Table, table
+from .layout import SPLAT_POINT, SPLAT_WORDS, Table, table
 from .program import Outputs
 
 SAMPLES_PER_TASK = 64  # The most that float32 ever sums. The host adds those sums in float64.
 
 
-class DeviceExposure:
+class DeviceExposure(Exposure):
     """Camera paths are summed in order on the host, and splats exactly on the device."""
 
+    block, pace = SAMPLES_PER_TASK, 2**22
+
     def __init__(self, launcher: Launcher, world: World) -> None:
-        self.launcher, self.world, self.view = launcher, world, world.view
-        self.layers: Layers = defaultdict(lambda: np.zeros((3, self.view.pixels)))
+        super().__init__(world)
+        self.launcher = launcher
         self.splat_layers: list[Layer] = []
         self.film = launcher.program.upload(np.zeros(0, np.uint32))
 
@@ -42,9 +44,7 @@ class DeviceExposure:
             pixel = tasks["pixel"].astype(np.int64)
             values = {Layer.CAMERA: results["radiance"], Layer.PHOTON: results["extra"]}
             for layer in flight.camera_layers:
-                for channel in range(3):  # One by one and in order, however they were batched.
-                    sums = values[layer][:, channel].astype(np.float64)
-                    np.add.at(self.layers[layer][channel], pixel, sums)
+                self.collected.append(Terms(layer, pixel, values[layer].copy()))
 
     def shine(self, flight: Flight, numbers: IntArray, progress: Progress) -> Photons:
         stored = []
@@ -59,14 +59,14 @@ class DeviceExposure:
             stored.append(Photons(number, position, normal, power, bounces, arrival))
         return Photons.concatenate(stored)
 
-    def develop(self) -> Layers:
+    def deposits(self) -> list[Deposit]:
         words = np.empty((len(self.splat_layers), self.view.pixels, SPLAT_WORDS), np.uint32)
         self.launcher.program.download(self.film, words)
+        deposits = list(self.collected)
         for layer, pixels in zip(self.splat_layers, words, strict=True):
-            total = self.layers[layer] = np.where(pixels[:, -1], np.nan, np.zeros((3, 1)))
-            for limb in range(SPLAT_LIMBS):
-                total += pixels[:, limb:-1:SPLAT_LIMBS].T * 2.0 ** (32 * limb - SPLAT_POINT)
-        return dict(self.layers)
+            lit = np.flatnonzero(pixels.any(axis=1))
+            deposits.append(Counts(layer, lit, pixels[lit], 2.0**-SPLAT_POINT))
+        return deposits
 
     def _fly(
         self, flight: Flight, pixels: IntArray, progress: Progress

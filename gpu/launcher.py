@@ -8,6 +8,7 @@ import pyopencl as cl
 
 from ..scene.flights import Flight
 from ..scene.slots import PathKind
+from .builds import kernel_of
 from .flights import pack_flight
 from .layout import Table
 from .program import Outputs, Program
@@ -36,8 +37,7 @@ class Launcher:
     ) -> Iterator[tuple[Table, Outputs]]:
         """Run `count` tasks in order. Each launch is sized by how long the one before took."""
         tables = [*self.world_buffers, *map(self.program.upload, pack_flight(flight)), film]
-        kernel = "trace_gathering_paths" if flight.maps else "trace_camera_paths"
-        kernel = kernel if flight.kind == PathKind.CAMERA else "trace_light_paths"
+        kernel = kernel_of(flight)
         start = 0
         while start < count:
             wanted = int(self.paths_per_launch[flight.kind] / paths_per_task)

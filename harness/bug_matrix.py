@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..cases import Case, CaseError, CaseResult, find_cases, shipped_cases
+from ..cases.catalogue import load_case
 from ..cases.known_bugs import Bug, Injection, find_bugs, harmless_changes, shipped_bugs
 from ..cases.signatures import TWIN, Evidence, evidence_of, looks_like, presence
 from ..compare import Finding, Strictness, Verdict
@@ -17,7 +19,7 @@ from ..reports.writing import write_report
 from .bugs import refuse_early
 from .hardware import Hardware, describe
 from .isolation import TIME_LIMIT, Isolated, has_stopped
-from .workers import MOST_WORKERS
+from .workers import run_job, run_jobs
 
 MARKS = {
     "#": "a measurement failed",
@@ -167,20 +169,16 @@ def matrix(
         time_limit: One case counts as hung after this long [s].
         on_row: Called for each row, in order, as it is done.
     """
-    from joblib import Parallel, cpu_count, delayed
-
     began, started = time.perf_counter(), datetime.now(UTC)
     chosen = find_bugs(bugs) or shipped_bugs() + harmless_changes()
     columns = _columns(chosen, cases)
     refuse_early(chosen, hardware, out)
-    rendered_by = describe(hardware.device_tracer())
+    rendered_by = run_job(_described, hardware)
 
-    cores = hardware.threads or cpu_count()
-    count = min(cores, MOST_WORKERS, len(chosen))
-    each = replace(hardware, threads=cores // count) if hardware.threads else hardware
-    waiters = Parallel(count, backend="threading", return_as="generator", batch_size=1)
+    jobs = [partial(_row, bug, seed, time_limit) for bug in chosen]
+    folders = [case.folder for case in columns]  # A case's code cannot be sent to a worker.
     rows = []
-    for row in waiters(delayed(_row)(bug, columns, seed, each, time_limit) for bug in chosen):
+    for row in run_jobs(jobs, hardware, folders, fewest=2):
         rows.append(row)
         on_row(row)
 
@@ -207,9 +205,14 @@ def _columns(bugs: list[Bug], targets: Iterable[str | Path]) -> list[Case]:
     return list({case.name: case for case in cases}.values())
 
 
+def _described(hardware: Hardware) -> str:
+    return describe(hardware.device_tracer())
+
+
 def _row(
-    bug: Bug, cases: list[Case], seed: int | None, hardware: Hardware, time_limit: float
+    bug: Bug, seed: int | None, time_limit: float, folders: list[Path], hardware: Hardware
 ) -> Row:
+    cases = [load_case(folder) for folder in folders]
     began, each = time.perf_counter(), Strictness().for_one_of(len(cases))
     with Isolated(bug, seed, each, hardware, time_limit) as isolated:
         try:

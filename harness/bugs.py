@@ -24,16 +24,17 @@ from ..compare import Strictness, Verdict
 from ..compare.metrics import exposure_for, measure_metrics
 from ..compare.twin import CLOSE
 from ..gpu import DeviceTracer
-from ..images import write_image
 from ..images.files import Picture, check_writable
 from ..methods import Schedule
 from ..reports.run import Run
-from ..reports.writing import write_report
+from ..reports.writing import check_folder, write_report
 from ..scene import Scene
 from ..scene.arrays import FloatArray
 from ..scene.world import World
 from .hardware import Hardware, describe
 from .isolation import TIME_LIMIT, Isolated, has_stopped
+from .proving import proven_tracer
+from .workers import refuse_cluster
 
 SIDE_BY_SIDE = "side-by-side.png"
 SHOWN_SIZE = 384  # Small pictures are enlarged to about this [pixels].
@@ -97,10 +98,11 @@ def reproduce(
     """
     began, started, found = time.perf_counter(), datetime.now(UTC), find_bug(bug)
     case = _case_of(found)
+    refuse_cluster(hardware, "bugs reproduce")
     refuse_early([found], hardware, out)
     with (
-        Isolated(found, seed, Strictness(), hardware, time_limit) as isolated,
         ThreadPoolExecutor(1) as waiter,
+        Isolated(found, seed, Strictness(), hardware, time_limit) as isolated,
         TemporaryDirectory(prefix="twinlens-", ignore_cleanup_errors=True) as scratch,
     ):
         built, checked = waiter.submit(isolated.build), waiter.submit(isolated.check, case)
@@ -115,7 +117,7 @@ def reproduce(
         if bench.usage.worlds and not has_stopped(result):
             wrong = hardware.device_tracer(found.folder)
             assert wrong
-            exhibit = _exhibit(found, bench.usage.worlds, wrong, right)
+            exhibit = _exhibit(found, bench.usage.worlds, wrong, hardware)
             result = replace(result, exhibits=(exhibit, *result.exhibits))
 
     run = Run(
@@ -128,9 +130,8 @@ def reproduce(
         started=started,
     )
     if out is not None:
-        write_report(run, out)
-        if result.exhibits:
-            write_image(Path(out, SIDE_BY_SIDE), _side_by_side(*result.exhibits[0].pictures))
+        both = result.exhibits[0].pictures if result.exhibits else None
+        write_report(run, out, pictures={SIDE_BY_SIDE: _side_by_side(*both)} if both else None)
     return Reproduction(found, run, fails_anyway)
 
 
@@ -141,6 +142,7 @@ def refuse_early(bugs: list[Bug], hardware: Hardware, out: str | Path | None) ->
     for bug in bugs:
         patched_files([bug])
     if out is not None:
+        check_folder(out)
         check_writable(Path(out, SIDE_BY_SIDE))
 
 
@@ -164,11 +166,17 @@ def _fails_anyway(
     return tuple(evidence_of([result])[case.name])
 
 
-def _exhibit(bug: Bug, worlds: list[tuple[World, int]], *tracers: DeviceTracer) -> Exhibit:
+def _exhibit(
+    bug: Bug, worlds: list[tuple[World, int]], injected: DeviceTracer, hardware: Hardware
+) -> Exhibit:
     """The scene in which wrong and right differ most. They share their random numbers."""
-    pairs = (
-        [Schedule(tracer.load(world)).picture(seed) for tracer in tracers] for world, seed in worlds
-    )
+
+    def pair(world: World, seed: int) -> list[Picture]:
+        proven = proven_tracer(hardware, world).tracer
+        assert proven
+        return [Schedule(tracer.load(world)).picture(seed) for tracer in (injected, proven)]
+
+    pairs = (pair(*one) for one in worlds)
     wrong, right = max(pairs, key=lambda pair: _difference(*pair))
     rounding = CLOSE * (right.mean(axis=-1) + right.mean()) + np.finfo(np.float32).tiny
     significance = np.nan_to_num((wrong - right).mean(axis=-1) / rounding, nan=np.inf)

@@ -23,6 +23,7 @@ from ..scene.files import SCENE_SUFFIXES
 from ..scene.world import World
 from .hardware import Hardware, describe
 from .rendering import load_world
+from .workers import refuse_cluster
 
 Renders = dict[int | None, tuple[World, int]]  # With their seeds, by their number in a case.
 
@@ -78,6 +79,7 @@ def explain(
         defines: Values for the $parameters of an XML scene file.
         hardware: What the device tracer runs on.
     """
+    refuse_cluster(hardware, "explain")
     if hardware.tracer == "reference":
         raise CaseError("explain compares the two tracers; drop --tracer reference")
     try:

@@ -1,20 +1,17 @@
 """Running cases with a bug in, where its hang or crash ends nothing else."""
 
-import os
-import threading
 import time
-from concurrent.futures import BrokenExecutor
+from functools import partial
+from queue import Empty
 from typing import Self
-
-from tqdm import tqdm
 
 from ..cases import Case, CaseError, CaseResult
 from ..cases.known_bugs import Bug
 from ..compare import Finding, Strictness, Verdict
 from ..gpu import DeviceError
+from ..methods.processes import Crashed, Process
 from .checking import check
 from .hardware import Hardware
-from .workers import end_with
 
 TIME_LIMIT = 300.0  # For one case [s].
 FINISHES = "the case runs to its end"  # The one measurement of a case that did not.
@@ -31,55 +28,43 @@ class Isolated:
         hardware: Hardware,
         time_limit: float,
     ) -> None:
-        self.options = {
-            "inject": bug.folder,
-            "seed": seed,
-            "strictness": strictness,
-            "hardware": hardware,
-        }
+        self.judge = partial(
+            check, inject=bug.folder, seed=seed, strictness=strictness, hardware=hardware
+        )
         self.bug, self.hardware, self.time_limit = bug, hardware, time_limit
-        self._start()
+        self.process, self.is_closed = Process(), False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.shutdown(kill_workers=True)
+        self.is_closed = True
+        self.process.end()
 
     def build(self) -> None:
         """Raise if the patched source cannot be built, since no case has caught that."""
         try:
-            self.process.submit(_build, self.hardware, self.bug).result(self.time_limit)
-        except (TimeoutError, BrokenExecutor):
+            self.process.call(partial(_build, self.hardware, self.bug), (), self.time_limit)
+        except (Empty, Crashed):
+            self.process.end()
             raise DeviceError(f"{self.bug.patch}: its build hung or crashed") from None
 
     def check(self, case: Case) -> CaseResult:
         began = time.perf_counter()
         try:
-            job = self.process.submit(check, case.folder, **self.options)
-            result: CaseResult = job.result(self.time_limit).results[0]
-            return result
-        except TimeoutError:
+            run = self.process.call(partial(self.judge, case.folder), (), self.time_limit)
+            return run.results[0]
+        except Empty:
             cause = f"it hung: there was no result within {self.time_limit:g} s"
-        except BrokenExecutor:
+        except Crashed:
             cause = "its process crashed"
         except Exception as error:
             cause = str(error) if isinstance(error, CaseError) else repr(error)
-        self.__exit__()
-        self._start()
+        self.process.end()
+        if not self.is_closed:
+            self.process = Process()
         finding, seconds = Finding(FINISHES, Verdict.FAIL, 0, 1, 0), time.perf_counter() - began
         return CaseResult(case.name, (finding,), (), seconds, case.title, notes=(cause,))
-
-    def _start(self) -> None:
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        self.process = ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(),))
-
-
-def _settle_in(parent: int) -> None:
-    """tqdm's own lock is one between processes, and a process that is ended would leak it."""
-    tqdm.set_lock(threading.RLock())
-    end_with(parent)
 
 
 def _build(hardware: Hardware, bug: Bug) -> None:

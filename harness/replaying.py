@@ -43,7 +43,7 @@ class Replay:
                 yield from ("--set", f"{key}={_as_toml(value)}")
             for name, value in self.defines.items():
                 yield from ("-D", f"{name}={value}")
-        yield from changed_options(replace(self.hardware, threads=None))
+        yield from changed_options(replace(self.hardware, threads=None, scheduler=None))
 
 
 def options(**values: object) -> Iterator[str]:

@@ -1,63 +1,121 @@
-"""Running jobs in worker processes."""
+"""Running jobs: in this process, in this machine's worker processes, or on a cluster's."""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
+from typing import Protocol, TypeVar
 
 from ..gpu import DeviceError
+from ..gpu.devices import choose_device
+from ..methods.processes import MOST_WORKERS, Crashed, LocalPool, Parcel, spare_cores
 from .hardware import Hardware
 
 FEWEST_JOBS = 4  # Fewer do not pay for starting processes.
-MOST_WORKERS = 4  # Each has a context on the device, and can keep several cores busy.
-REUSED_BYTES = 31 * 2**20  # Just below the most that glibc heeds.
 
 Result = TypeVar("Result")
 
 
-def run_jobs(jobs: Sequence[Callable[[Hardware], Result]], hardware: Hardware) -> Iterator[Result]:
-    """The results in order. One job's launches fill the cores while another's Python runs."""
-    if len(jobs) < FEWEST_JOBS or hardware.threads == 1:
-        yield from (job(hardware) for job in jobs)
-        return
+class Workers(Protocol):
+    slots: int  # How many jobs run at once.
 
-    from joblib import Parallel, cpu_count, delayed
+    def run(self, jobs: Iterable[Callable[..., Result]]) -> Iterator[Result]:
+        """The results in order."""
 
-    cores = hardware.threads or cpu_count()
-    count = min(cores, MOST_WORKERS)
-    if hardware.threads or hardware.tracer == "reference":
-        hardware = replace(hardware, threads=cores // count)
-    workers = Parallel(
-        count,
-        return_as="generator",
-        batch_size=1,
-        pre_dispatch="all",
-        max_nbytes=None,
-        initializer=_start_worker,
-        initargs=(os.getpid(),),
-    )
+
+def run_jobs(
+    jobs: Sequence[Callable[..., Result]],
+    hardware: Hardware,
+    *shared: object,
+    fewest: int = FEWEST_JOBS,
+) -> Iterator[Result]:
+    """The results in order. Each job is called with the shared values, and then its hardware."""
+    if jobs:
+        with hire(hardware, *shared, most=len(jobs) if len(jobs) >= fewest else 1) as workers:
+            yield from workers.run(jobs)
+
+
+def run_job(job: Callable[[Hardware], Result], hardware: Hardware) -> Result:
+    """One job, where the work is done."""
+    (result,) = run_jobs([job], hardware)
+    return result
+
+
+@contextmanager
+def hire(
+    hardware: Hardware, *shared: object, most: int = 1, identify: Callable[..., str] | None = None
+) -> Iterator[Workers]:
+    """The hardware's cluster, or else so many processes here, of which one is this one.
+
+    Args:
+        hardware: Jobs get it last, with their share of its cores.
+        shared: Jobs get these first. Each worker is sent them once.
+        most: Processes of this machine. One job's launches fill the cores while another's Python
+            runs.
+        identify: Is called as a job is, and names what all of a cluster's workers must have in
+            common. By default that is their device.
+    """
     try:
-        yield from workers(delayed(_run_in)(Path.cwd(), job, hardware) for job in jobs)
-    except BrokenExecutor:
-        raise DeviceError("a worker process crashed; --threads 1 shows where") from None
+        if (address := hardware.scheduler) is not None:
+            if not find_spec("distributed"):
+                raise DeviceError("--scheduler needs Dask: pip install distributed")
+            from .cluster import Cluster
+
+            threads = hardware.threads or (1 if hardware.tracer == "reference" else None)
+            own = replace(hardware, scheduler=None, threads=threads)
+            with Cluster(address, (*shared, own), identify or _device_of) as cluster:
+                yield cluster
+        elif most > 1 and (cores := hardware.threads or spare_cores()) > 1:
+            count = min(cores, most, MOST_WORKERS)
+            if hardware.threads or hardware.tracer == "reference":
+                hardware = replace(hardware, threads=cores // count)
+            with _Neighbours(count, *map(Parcel, (*shared, hardware))) as pool:
+                yield pool
+        else:
+            yield _Alone((*shared, hardware))
+    except Crashed as error:
+        raise DeviceError(f"{error}; --threads 1 on one machine shows where") from None
 
 
-def _run_in(folder: Path, job: Callable[[Hardware], Result], hardware: Hardware) -> Result:
+def refuse_cluster(hardware: Hardware, what: str) -> None:
+    if hardware.scheduler is not None:
+        raise DeviceError(f"{what} runs on this machine only; drop --scheduler")
+
+
+class _Alone:
+    slots = 1
+
+    def __init__(self, shared: Sequence[object]) -> None:
+        self.shared = shared
+
+    def run(self, jobs: Iterable[Callable[..., Result]]) -> Iterator[Result]:
+        return (job(*self.shared) for job in jobs)
+
+
+class _Neighbours(LocalPool):
+    def submit(self, job: Callable[..., Result]) -> Future[Result]:
+        return super().submit(partial(_run_in, Path.cwd(), job))
+
+
+def _run_in(folder: Path, job: Callable[..., Result], *shared: object) -> Result:
     """A worker outlives one call, so its caller may have moved to another folder since."""
     os.chdir(folder)
-    return job(hardware)
+    return job(*shared)
 
 
-def _start_worker(parent: int) -> None:
-    """glibc reuses blocks up to the largest yet freed. Larger ones get new pages every time."""
-    np.empty(REUSED_BYTES, np.uint8)
-    end_with(parent)
+def _device_of(*shared: object) -> str:
+    hardware = shared[-1]
+    assert isinstance(hardware, Hardware)
+    if hardware.tracer == "reference":
+        return "the reference"
+    device = choose_device(hardware.device)
+    return f"{device.name} ({device.driver}, {hardware.lanes or device.lanes} lanes)"
 
 
 def end_with(parent: int) -> None:

@@ -9,6 +9,7 @@ Each kind of light path has one owner. D is a matte or rough bounce, and S a smo
 """
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,25 +18,29 @@ from pathlib import Path
 
 import numpy as np
 
-from ..scene.arrays import FloatArray
+from ..scene.arrays import FloatArray, IntArray
 from ..scene.errors import SceneError
-from ..scene.flights import MAX_MAPS, Aims, Flight, Layer, Moment, PhotonMap, Photons
+from ..scene.flights import MAX_MAPS, Aims, Flight, Layer, Moment, PhotonMap, Photons, splat_layers
 from ..scene.ray_sources import RaySource
 from ..scene.records import Event, PathIds
 from ..scene.slots import PathKind
-from ..scene.world import DIFFUSE, FINISHES, SPECULAR, MaterialKind
+from ..scene.world import DIFFUSE, FINISHES, SPECULAR, MaterialKind, World
 from .aims import aim_at, aim_at_everything, narrow
 from .deck import Deck
 from .exposure import expose, read_out
+from .film import Deposit, Film, Layers, Terms
 from .moments import moments, moments_in_a_pass
+from .pieces import Course, Piece, Stage, Traced, Work
 from .radius import area_per_photon, least_radius, shrunk
-from .tracers import Exposure, Layers, LoadedWorld, Progress
+from .tracers import Exposure, LoadedWorld, Progress
 
 SAMPLES_PER_PASS = 4
 FEWEST_PHOTONS, MOST_PHOTONS = 2**18, 2**21  # In a pass, unless the scene says otherwise.
 MOST_RAYS = 2**19  # In a pass, which keeps its memory to about 200 MB.
 PASSES_PER_FILE = 16  # A large file is spread over this many, which the default samples make.
 PILOT_PATHS, PILOT_PHOTONS = 2**10, 2**14
+MOST_TERMS = 2**21  # Of camera paths in a piece, which keeps them to about 100 MB.
+SPLATTED_PIXELS = 2**18  # A piece takes a second for so many, so handing them in costs little.
 
 # Photons within the first radius. A ray file has no more to come, so its radius stops at the
 # one that holds as many of all its rays.
@@ -44,6 +49,22 @@ FIRST_NEIGHBOURS, LATER_NEIGHBOURS = 32, 8
 
 def combine(layers: Layers) -> FloatArray:
     return reduce(np.add, layers.values())
+
+
+def develop(film: Film, world: World) -> Layers:
+    """A finished film's layers, each of shape (height, width, 3), or of the crop's."""
+    view, layers = world.view, {}
+    for layer, light in film.develop().items():
+        if layer in (Layer.CAMERA, Layer.PHOTON):
+            light = light / world.settings.spp
+        radiance = light.T.copy().reshape(view.height, view.width, 3)
+        layers[layer] = expose(radiance, view, world.sensor)[view.window]
+    return layers
+
+
+def picture_of(layers: Layers, world: World, seed: int) -> FloatArray:
+    """The sum of the layers, with whatever noise and limits the sensor has."""
+    return read_out(combine(layers), world.sensor, seed)
 
 
 @dataclass(frozen=True)
@@ -74,41 +95,46 @@ class Schedule:
         self.photons = self.settings.photons or self._default_photons()
         self.sources = [*self._lamp_sources(), *self._ray_sources()]
         self.shares_time = may_gather and motion.moves and bool(self.sources)
-        is_progressive = any(source.kind != PathKind.LIGHT for source in self.sources)
-        self.passes = -(-self.settings.spp // self.samples_per_pass) if is_progressive else 1
-
-    @property
-    def paths(self) -> int:
-        """How many one picture takes; under a rolling shutter, about how many."""
-        spp, shots = self.settings.spp, self.passes * self.moments
-        pixels = math.prod(part.stop - part.start for part in self.view.window)
-        return pixels * spp * (1 + self.shares_time) + sum(
-            one.count * (spp if one.kind == PathKind.LIGHT else shots) for one in self.sources
-        )
+        self.is_progressive = any(source.kind != PathKind.LIGHT for source in self.sources)
+        self.passes = -(-self.settings.spp // self.samples_per_pass) if self.is_progressive else 1
+        self._dealt: dict[int, list[Deck]] = {}
 
     def picture(self, seed: int) -> FloatArray:
-        return self.read(self.render(seed), seed)
+        return picture_of(self.render(seed), self.world, seed)
 
-    def read(self, layers: Layers, seed: int) -> FloatArray:
-        """The picture: the sum of the layers, with whatever noise and limits its sensor has."""
-        return read_out(combine(layers), self.world.sensor, seed)
+    def render(self, seed: int) -> Layers:
+        film = Film(self.view.pixels)
+        for traced in self.course.run(lambda pieces: (self.trace(seed, one) for one in pieces)):
+            film.add(traced.deposits)
+        return develop(film, self.world)
 
-    def render(self, seed: int, progress: Progress = int) -> Layers:
-        """A picture's layers, each of shape (height, width, 3), or of the crop's."""
-        exposure, decks = self.loaded.expose(), self._decks(seed)
-        for pass_ in range(self.passes):
-            self._render_pass(seed, pass_, decks, exposure, progress)
-        layers = exposure.develop()
-        for layer in layers.keys() & {Layer.CAMERA, Layer.PHOTON}:
-            layers[layer] /= self.settings.spp
-        shape, window = (self.view.height, self.view.width, 3), self.view.window
-        return {
-            layer: expose(layers[layer].T.copy().reshape(shape), self.view, self.world.sensor)[
-                window
-            ]
-            for layer in Layer
-            if layer in layers
-        }
+    @cached_property
+    def course(self) -> Course:
+        """Light paths come before ray files, which add to the same layer."""
+        exposure, spp, pixels = self.loaded.expose(), self.settings.spp, len(self._pixels)
+        handing_in = len(splat_layers(self.world)) * self.view.pixels / SPLATTED_PIXELS
+        stages = [
+            Stage(Work.LIGHT, spp, one.count, spp * one.count, spp * one.count, handing_in)
+            for one in self.sources
+            if one.kind == PathKind.LIGHT
+        ]
+        if self.shares_time or not self._looks_in_passes:
+            blocks = -(-spp // exposure.block)
+            stages.append(Stage(Work.CAMERA, pixels, blocks, pixels * spp, MOST_TERMS))
+        if self.is_progressive:
+            shots = self.passes * self.moments
+            paths = shots * sum(one.count for one in self.sources if one.kind != PathKind.LIGHT)
+            paths += pixels * spp * self._looks_in_passes
+            most = MOST_TERMS // (pixels * -(-SAMPLES_PER_PASS // exposure.block))
+            stages.append(Stage(Work.SHOTS, shots, 1, paths, most, handing_in))
+        return Course(stages, exposure.pace)
+
+    def trace(self, seed: int, piece: Piece, progress: Progress = int) -> Traced:
+        """One piece's light. That depends on no other piece."""
+        work = {Work.LIGHT: self._shine, Work.CAMERA: self._look, Work.SHOTS: self._shoot}
+        began = time.perf_counter()
+        deposits = work[piece.stage.work](seed, piece, self.loaded.expose(), progress)
+        return Traced(piece, deposits, time.perf_counter() - began)
 
     def flights(self, seed: int, pass_: int, row: int | None = None) -> list[Flight]:
         """All the flights of one pass that feed a row, by default the middle one.
@@ -127,16 +153,52 @@ class Schedule:
     def pass_of(self, sample: int) -> int:
         return sample // self.samples_per_pass
 
-    def _render_pass(
-        self, seed: int, pass_: int, decks: list[Deck], exposure: Exposure, progress: Progress
-    ) -> None:
-        for index, moment in enumerate(self._moments(seed, pass_)):
-            flights = self._light_flights(seed, pass_, decks, moment)
-            photons = [exposure.shine(one, np.arange(one.count), progress) for one in flights]
-            for camera in self._camera_flights(seed, pass_, photons, moment):
-                pixels = self.view.kept(camera.first + np.arange(camera.count))
-                if (camera.moment or index == 0) and pixels.size:
-                    exposure.look(camera, pixels, progress)
+    def _shine(
+        self, seed: int, piece: Piece, exposure: Exposure, progress: Progress
+    ) -> list[Deposit]:
+        whole = self._flight(self.sources[0], seed, 0, self._decks(seed)[0], 1.0, None)
+        numbers = np.arange(piece.columns.start, piece.columns.stop)
+        exposure.shine(replace(whole, samples=piece.rows), numbers, progress)
+        return exposure.deposits()
+
+    def _look(
+        self, seed: int, piece: Piece, exposure: Exposure, progress: Progress
+    ) -> list[Deposit]:
+        """Terms that are the first of their pixels can be summed here, as the film would."""
+        whole, rows, blocks = self._whole_flight(seed), piece.rows, piece.columns
+        samples = whole.samples[blocks.start * exposure.block : blocks.stop * exposure.block]
+        pixels = self._pixels[rows.start : rows.stop]
+        exposure.look(replace(whole, samples=samples), pixels, progress)
+        if blocks.start or len(blocks) == 1:
+            return exposure.deposits()
+        return [Terms(layer, pixels, sums.T[pixels]) for layer, sums in exposure.develop().items()]
+
+    def _shoot(
+        self, seed: int, piece: Piece, exposure: Exposure, progress: Progress
+    ) -> list[Deposit]:
+        """A pass's last step takes as many moments as are left, which may be none."""
+        for pass_, index in (divmod(shot, self.moments) for shot in piece.rows):
+            end = index + 1 if index + 1 < self.moments else None
+            for moment in self._moments(seed, pass_)[index:end]:
+                flights = self._light_flights(seed, pass_, self._decks(seed), moment)
+                photons = [
+                    exposure.shine(one, np.arange(one.count), progress)
+                    for one in flights
+                    if one.kind != PathKind.LIGHT
+                ]
+                if self._looks_in_passes:
+                    camera = self._camera_flights(seed, pass_, photons, moment)[-1]
+                    if (pixels := self.view.kept(camera.first + np.arange(camera.count))).size:
+                        exposure.look(camera, pixels, progress)
+        return exposure.deposits()
+
+    @cached_property
+    def _pixels(self) -> IntArray:
+        return self.view.kept(np.arange(self.view.pixels))
+
+    @property
+    def _looks_in_passes(self) -> bool:
+        return bool(self.sources) and self.settings.method != "light"
 
     def _default_photons(self) -> int:
         """Fewer where the samples do not fill one pass of many moments, so time goes by samples."""
@@ -154,7 +216,10 @@ class Schedule:
         return moments(self.world.motion, self.view.height, seed, samples, self.settings.spp)
 
     def _decks(self, seed: int) -> list[Deck]:
-        return [Deck(source.copies, seed) for source in self.sources]
+        """The last seed's are kept, since shuffling a large file takes longer than a piece."""
+        if seed not in self._dealt:
+            self._dealt = {seed: [Deck(source.copies, seed) for source in self.sources]}
+        return self._dealt[seed]
 
     def _light_flights(
         self, seed: int, pass_: int, decks: list[Deck], moment: Moment | None
@@ -198,19 +263,18 @@ class Schedule:
             moment=moment,
         )
 
+    def _whole_flight(self, seed: int) -> Flight:
+        """The light tracer's camera paths only show the lamps in view."""
+        bounces = 0 if self.settings.method == "light" else self.settings.max_bounces
+        return Flight(PathKind.CAMERA, seed, self.view.pixels, range(self.settings.spp), bounces)
+
     def _camera_flights(
         self, seed: int, pass_: int, photons: list[Photons], moment: Moment | None
     ) -> list[Flight]:
-        """The light tracer's camera paths only show the lamps in view.
-
-        At a moment, paths only gather. All other light is found by a flight of the first pass.
-        """
-        whole = Flight(PathKind.CAMERA, seed, self.view.pixels, range(self.settings.spp), 0)
-        if self.settings.method == "light":
+        """At a moment, paths only gather. A flight of the first pass finds all other light."""
+        whole = self._whole_flight(seed)
+        if not self._looks_in_passes:
             return [whole] if pass_ == 0 else []
-        whole = replace(whole, max_bounces=self.settings.max_bounces)
-        if not self.sources:
-            return [whole]
         maps = tuple(
             PhotonMap(
                 stored,

@@ -1,20 +1,23 @@
 """From paths to pictures, on as many cores as pay for themselves."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
-from ..methods import Layers, Progress
+from ..methods import Exposure, Progress
+from ..methods.film import Film, Terms
+from ..methods.processes import LocalPool, Parcel, spare_cores
 from ..scene.arrays import IntArray
 from ..scene.flights import Flight, Layer, Photons, splat_layers
 from ..scene.records import PathIds, PathResults, Paths
+from ..scene.view import View
 from ..scene.world import World
 from .geometry import Geometry
-from .splats import add_splats
+from .splats import Splats, add_splats
 from .tracing import Walker, log_states, quietly, shine_paths, trace_paths, walker_for
 
 WORTH_WORKERS = 1.5  # Work done or foreseen that pays for starting processes [s].
@@ -36,32 +39,6 @@ class ReferenceTracer:
     def load(self, world: World) -> "ReferenceWorld":
         return ReferenceWorld(self, world, Geometry(world))
 
-    def run(
-        self,
-        task: Callable[[Walker, PathIds], Result],
-        walker: Walker,
-        batches: Iterator[PathIds],
-        count: int,
-    ) -> Iterator[tuple[PathIds, Result]]:
-        """The results of `count` batches in their order, from workers once those would pay."""
-        for left in range(count, 0, -1):
-            if left > 1 and self.threads != 1 and self.seconds > WORTH_WORKERS:
-                from joblib import Parallel, delayed
-
-                workers = Parallel(self.threads or -1, return_as="generator")
-                yield from workers(delayed(_answer)(task, walker, ids) for ids in batches)
-                return
-            began = time.perf_counter()
-            answer = _answer(task, walker, next(batches))
-            self.seconds += (time.perf_counter() - began) * (left if left == count else 0)
-            yield answer
-
-
-def _answer(
-    task: Callable[[Walker, PathIds], Result], walker: Walker, ids: PathIds
-) -> tuple[PathIds, Result]:
-    return ids, task(walker, ids)
-
 
 @dataclass(frozen=True)
 class ReferenceWorld:
@@ -79,42 +56,82 @@ class ReferenceWorld:
         """Each path's own result."""
         starts = range(0, len(ids), self.tracer.batch)
         batches = (ids[start : start + starts.step] for start in starts)
-        answers = self.tracer.run(trace_paths, walker, batches, len(starts))
+        answers = self.run(trace_paths, walker, batches, len(starts))
         return PathResults.concatenate([results for _, results in answers])
 
+    def run(
+        self,
+        task: Callable[[Walker, PathIds], Result],
+        walker: Walker,
+        batches: Iterator[PathIds],
+        count: int,
+    ) -> Iterator[tuple[PathIds, Result]]:
+        """The results of `count` batches in their order, from workers once those would pay."""
+        tracer = self.tracer
+        for left in range(count, 0, -1):
+            pays = left > 1 and tracer.seconds > WORTH_WORKERS
+            if pays and (cores := tracer.threads or spare_cores()) > 1:
+                own = Parcel(walker, [self.world, self.geometry])
+                with LocalPool(min(cores, left), *self._parcels, own) as pool:
+                    yield from pool.run(partial(_answer, task, ids) for ids in batches)
+                return
+            began = time.perf_counter()
+            answer = _answer(task, next(batches), self.world, self.geometry, walker)
+            tracer.seconds += (time.perf_counter() - began) * (left if left == count else 0)
+            yield answer
 
-class ReferenceExposure:
+    @cached_property
+    def _parcels(self) -> tuple[Parcel, Parcel]:
+        return Parcel(self.world), Parcel(self.geometry, [self.world])
+
+
+def _answer(
+    task: Callable[[Walker, PathIds], Result], ids: PathIds, _: World, __: Geometry, walker: Walker
+) -> tuple[PathIds, Result]:
+    return ids, task(walker, ids)
+
+
+@dataclass(frozen=True)
+class Landings:
+    layer: Layer
+    view: View
+    splats: Splats
+    weight: float
+
+    def add_to(self, film: Film) -> None:
+        add_splats(self.view, film.sums(self.layer), self.splats, self.weight)
+
+
+class ReferenceExposure(Exposure):
     """Light is added one path at a time and in order, however the paths were batched."""
 
+    block, pace = 1, 2**18
+
     def __init__(self, loaded: ReferenceWorld) -> None:
-        self.loaded, self.view = loaded, loaded.world.view
-        self.layers: Layers = defaultdict(lambda: np.zeros((3, self.view.pixels)))
+        super().__init__(loaded.world)
+        self.loaded = loaded
 
     def look(self, flight: Flight, pixels: IntArray, progress: Progress) -> None:
         for ids, results in self._run(trace_paths, flight, pixels):
             values = {Layer.CAMERA: results.radiance, Layer.PHOTON: results.extra}
             for layer in flight.camera_layers:
-                for channel in range(3):
-                    np.add.at(self.layers[layer][channel], ids.pixel, values[layer][:, channel])
+                self.collected.append(Terms(layer, ids.pixel, values[layer]))
             progress(len(ids))
 
     def shine(self, flight: Flight, numbers: IntArray, progress: Progress) -> Photons:
         stored = []
         for ids, (photons, splats) in self._run(shine_paths, flight, numbers):
-            for layer in splat_layers(self.loaded.world):
-                add_splats(self.view, self.layers[layer], splats[layer], flight.weight)
+            for layer in splat_layers(self.world):
+                self.collected.append(Landings(layer, self.view, splats[layer], flight.weight))
             stored.append(photons)
             progress(len(ids))
         return Photons.concatenate(stored)
 
-    def develop(self) -> Layers:
-        return dict(self.layers)
-
     def _run(
         self, task: Callable[[Walker, PathIds], Result], flight: Flight, pixels: IntArray
     ) -> Iterator[tuple[PathIds, Result]]:
-        tracer = self.loaded.tracer
-        starts = range(0, len(pixels) * len(flight.samples), tracer.batch)
+        loaded = self.loaded
+        starts = range(0, len(pixels) * len(flight.samples), loaded.tracer.batch)
 
         def batches() -> Iterator[PathIds]:
             for start in starts:
@@ -123,4 +140,4 @@ class ReferenceExposure:
                     pixels[index % len(pixels)], flight.samples.start + index // len(pixels)
                 )
 
-        return tracer.run(task, walker_for(self.loaded.geometry, flight), batches(), len(starts))
+        return loaded.run(task, walker_for(loaded.geometry, flight), batches(), len(starts))

@@ -18,6 +18,7 @@ from ..hardware import Hardware
 from ..replaying import Replay, as_argument, options
 from ..shards import Shard
 from ..targets import Named, SceneFile, Target, load_targets
+from ..workers import refuse_cluster
 from .bench import case_of_scene
 from .checking import Inspection, Subject
 from .jobs import Supplier
@@ -83,6 +84,7 @@ class Outsider:
         out: str | Path | None,
         shard: Shard = Shard(1, 1),
     ) -> Generator[CaseResult | Skip, None, None]:
+        refuse_cluster(replay.hardware, "an outside renderer")
         if (self.against or self.update_baseline) and not any(
             isinstance(target.subject, OwnScene) for target in targets
         ):
@@ -177,6 +179,7 @@ def export_suite(
         renderer = Path(folder, RENDERER_FILE)
     described = load_renderer(renderer) if renderer else Renderer(DEFAULT_RENDERER, Path.cwd())
     names = [one.typed if _is_shipped(one) else str(Path(one.typed).absolute()) for one in loaded]
+    refuse_cluster(hardware, "exporting a suite")
     suite = Suite.create(Path(folder), described, seed or 0, names)
     inspection = Inspection(suite, Ours(hardware), seed or 0, Strictness())
     results = [result for _, result in inspection.run([*map(_subject, loaded)])]
