@@ -78,9 +78,8 @@ class Device:
             return None
         table = ctypes.POINTER(ctypes.c_void_p).from_address(platform.int_ptr)
         get_platform_info, found = ctypes.c_void_p(table[1]), (ctypes.c_char_p * 4)()
-        if not ctypes.CDLL(None).dladdr(get_platform_info, found):
-            return None
-        return Path(os.fsdecode(found[0])).resolve()
+        ctypes.CDLL(None).dladdr(get_platform_info, found)
+        return Path(os.fsdecode(name)).resolve() if (name := found[0]) else None
 
     @cached_property
     def identity(self) -> str:

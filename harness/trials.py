@@ -1,10 +1,12 @@
 """The twin comparison of one build's kernels. `verdicts.py` runs this as a process of its own."""
 
 import json
+import os
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..compare.twin import TwinResult, chosen_paths, compare_flight
 from ..gpu import DeviceError, DeviceTracer
@@ -13,7 +15,6 @@ from ..methods import Schedule
 from ..reference import ReferenceTracer
 from .stages import stages, write_props
 from .verdicts import ANSWER
-from .workers import end_with
 
 METHODS = {CAMERA: ("path",), LIGHT: ("light", "auto"), GATHERING: ("auto",)}
 
@@ -32,21 +33,32 @@ def twins_of(
                 yield compare_flight(loaded, twin, flight, ids)[0]
 
 
+def end_with(parent: int) -> None:
+    """A kernel that hangs would otherwise run on after its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def main() -> None:
     """Print each kernel's verdict as it is reached, and stop at the first wrong one."""
     job = json.load(sys.stdin)
-    end_with(job["parent"])
+    if os.name == "posix":  # Elsewhere the parent may be a launcher, and its id never changes.
+        end_with(job["parent"])
     tracer = DeviceTracer(job["device"], source=job["source"], **job["build"])
     if tracer.device.identity != job["identity"]:
         raise DeviceError("a new process finds another driver")
-    with TemporaryDirectory(prefix="twinlens-") as folder:
-        write_props(Path(folder))
-        for kernel in job["kernels"]:
-            twins = twins_of(tracer, tuple(job["flags"]), kernel, Path(folder))
-            fault = next((twin.faults[0] for twin in twins if twin.faults), None)
-            print(f"\n{ANSWER}{json.dumps([kernel, fault])}", flush=True)
-            if fault:
-                return
+    write_props(props := Path(job["props"]))
+    for kernel in job["kernels"]:
+        twins = twins_of(tracer, tuple(job["flags"]), kernel, props)
+        fault = next((twin.faults[0] for twin in twins if twin.faults), None)
+        print(f"\n{ANSWER}{json.dumps([kernel, fault])}", flush=True)
+        if fault:
+            return
 
 
 if __name__ == "__main__":

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ..gpu import DeviceError
-from ..gpu.apart import run_apart
+from ..gpu.apart import Ending, run_apart
 from ..gpu.builds import Build, Flags
 from ..gpu.cache import recall, remember
 from ..gpu.devices import Device
@@ -55,17 +56,23 @@ class Candidate:
                     untried.append(kernel)
         return self._try(untried) if untried else None
 
+    def _trial(self, kernels: list[str]) -> Ending:
+        """The folder is ours, since a trial that aborts could not remove it."""
+        with TemporaryDirectory(prefix="twinlens-", ignore_cleanup_errors=True) as props:
+            job = {
+                "parent": os.getpid(),
+                "props": props,
+                "device": self.device.id,
+                "identity": self.device.identity,
+                "source": self.source,
+                "build": asdict(self.build),
+                "flags": self.flags,
+                "kernels": kernels,
+            }
+            return run_apart(["-m", f"{__package__}.trials"], TIME_LIMIT, json.dumps(job))
+
     def _try(self, kernels: list[str]) -> str | None:
-        job = {
-            "parent": os.getpid(),
-            "device": self.device.id,
-            "identity": self.device.identity,
-            "source": self.source,
-            "build": asdict(self.build),
-            "flags": self.flags,
-            "kernels": kernels,
-        }
-        ending = run_apart(["-m", f"{__package__}.trials"], TIME_LIMIT, json.dumps(job))
+        ending = self._trial(kernels)
         lines = (line for line in ending.printed.splitlines() if line.startswith(ANSWER))
         claims = dict(json.loads(line.removeprefix(ANSWER)) for line in lines)
         for kernel in kernels:
