@@ -1,12 +1,13 @@
 """The catalogue of bugs and harmless changes. Each is a folder with a bug.toml and a patch.diff."""
 
-import tomllib
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from ..scene import SceneError
+from ..scene.toml import parse_toml
 from ..scene.values import Flag, Table, nearest
 from .catalogue import CaseError
 
@@ -77,9 +78,9 @@ def read_text(file: Path) -> str:
 def load_bug(folder: Path) -> Bug:
     file = folder / BUG_FILE
     try:
-        description = Description.model_validate(tomllib.loads(read_text(file)))
-    except tomllib.TOMLDecodeError as error:
-        raise CaseError(f"{file}: is not valid TOML: {error}") from None
+        description = Description.model_validate(parse_toml(read_text(file)))
+    except SceneError as error:
+        raise CaseError(f"{file}: {error}") from None
     except ValidationError as error:
         first = error.errors()[0]
         cause = "should be a list" if first["type"] == "tuple_type" else first["msg"]

@@ -23,6 +23,7 @@ from .batches import Batches
 
 FORMAT = 1
 SUFFIX = ".baseline"
+MOST_BYTES = 2**26  # Unpacked. Whatever the picture's size, a real one has about a million.
 # The zero byte tells git that the file is binary, so that it changes no line ends.
 OPENING, OPENED = b"twinlens baseline %d\n\0", re.compile(rb"twinlens baseline (\d{1,9})\s+\0")
 LFS_POINTER = b"version https://git-lfs"
@@ -72,20 +73,32 @@ def read_baseline(path: Path) -> Batches:
             "a newer twinlens wrote it"
         )
     try:
-        return _decoded(zlib.decompress(data[opening.end() :]))
-    except (zlib.error, msgspec.MsgspecError, ImageError, KeyError, ValueError):
+        return _decoded(_unpacked(data[opening.end() :]))
+    except (zlib.error, msgspec.MsgspecError, ImageError, KeyError, ValueError, RecursionError):
         raise ImageError(f"{path}: is damaged or cut off; restore it, or store it anew") from None
+
+
+def _unpacked(packed: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    body = inflater.decompress(packed, MOST_BYTES)
+    if not inflater.eof:
+        raise ValueError("its stream does not end")
+    return body
 
 
 def _decoded(body: bytes) -> Batches:
     line, _, planes = body.partition(b"\n")
     header = msgspec.json.decode(line, type=Header)
-    storage = msgspec.convert(header.storage, STORAGES[header.storage["kind"]])
+    storage = msgspec.convert(header.storage, STORAGES[str(header.storage["kind"])])
     check_size(*(size := (header.width, header.height)))
+    if header.width * header.height > header.cell**2 * len(planes):
+        raise ValueError("it has more cells than bytes")
     grid = Grid(header.height, header.width, size=header.cell)
     rows, columns = (len(edges) - 1 for edges in grid.edges)
     numbers = np.pad(np.frombuffer(planes, np.uint8).reshape(3, -1), [(1, 0), (0, 0)]).T.copy()
     means = numbers.view("<f4").reshape(header.batches, rows, columns, header.channels)
+    if not np.isfinite(means).all():
+        raise ValueError("a mean is not finite")
     bits = np.unpackbits(np.frombuffer(header.clips, np.uint8))[: rows * columns]
     clips = bits.reshape(rows, columns).astype(bool)
     return Batches(means, clips, size, header.cell, storage, header.seeds, header.spp)

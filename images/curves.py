@@ -16,6 +16,11 @@ class Curve:
     knee: float = 0.0
     slope: float = 1.0
 
+    def __post_init__(self) -> None:
+        toe = 0 <= self.offset < 1 and 0 <= self.knee < 1 and 1 <= self.slope < 100
+        if not (toe and 0.01 <= self.power <= 100):
+            raise ValueError(f"{self.name} is not a usable curve")
+
     def decode(self, signal: NDArray[np.floating]) -> NDArray[np.floating]:
         """Linear values, of a signal in [0, 1]."""
         curved = ((signal + self.offset) / (1 + self.offset)) ** self.power

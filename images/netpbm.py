@@ -16,7 +16,7 @@ from .curves import SRGB, Curve
 from .files import ImageError
 from .image import Image, check_size, from_floats, from_levels
 from .library import damaged
-from .storage import FLOAT32, levels
+from .storage import FLOAT32, is_usable_factor, levels
 
 GAP = rb"(?:\s|#[^\r\n]*+)++"
 HEADER = re.compile(
@@ -31,7 +31,7 @@ def read_pfm(path: Path, head: bytes) -> Image:
         scale = float(header[4])
     except ValueError:
         scale = np.nan
-    if not 1e-30 < abs(scale) < 1e30:
+    if not is_usable_factor(abs(scale)):
         raise ImageError(f"its scale {header[4].decode()} is not a usable number")
     stored = _binary_samples(path.read_bytes(), header, shape, "<f4" if scale < 0 else ">f4")
     with np.errstate(over="ignore", invalid="ignore"):

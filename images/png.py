@@ -54,7 +54,10 @@ def _curve(spec: "ImageSpec") -> Curve:
     if spec.get_string_attribute("oiio:ColorSpace").startswith("lin"):
         return gamma(1)
     power = spec.get_float_attribute("oiio:Gamma")
-    return gamma(round(power, 4)) if power else SRGB
+    try:
+        return gamma(round(power, 4)) if power else SRGB
+    except ValueError as error:
+        raise ImageError(f"its {error}; give an encoding") from None
 
 
 @contextmanager

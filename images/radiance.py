@@ -8,7 +8,7 @@ import numpy as np
 from .files import ImageError
 from .image import Image, check_size
 from .library import damaged, opened, read_pixels
-from .storage import SharedExponent
+from .storage import SharedExponent, is_usable_factor
 
 HEADER = re.compile(rb"(.*?\n)\r?\n([-+][XY]) +(\d{1,18}) +([-+][XY]) +(\d{1,18})", re.DOTALL)
 RGBE = SharedExponent("RGBE")
@@ -47,7 +47,7 @@ def _gain(lines: bytes) -> tuple[float, ...]:
             gain = [factor * float(word) for factor, word in zip(gain, words, strict=True)]
         except ValueError:
             gain = [np.nan]
-        if not all(1e-30 < factor < 1e30 for factor in gain):
+        if not all(map(is_usable_factor, gain)):
             raise ImageError(
                 f"{key.decode()}={text.decode('latin-1').strip()} is not a usable factor"
             )

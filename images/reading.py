@@ -3,7 +3,6 @@
 import re
 import stat
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from .curves import Curve
 from .exr import read_exr
 from .files import ImageError
 from .image import Image, as_image, check_array, curve_named, from_array
-from .library import damaged
 from .netpbm import plain, read_pfm, read_ppm
+from .npy import map_npy
 from .png import read_png
 from .radiance import read_radiance
 
@@ -55,6 +54,8 @@ def read_image(path: str | Path, layer: str | None = None, encoding: str | None 
         cause = getattr(error, "strerror", None) or error
         line = " ".join(f"{path}: {cause}".splitlines())
         raise ImageError(line.encode(errors="backslashreplace").decode()) from None
+    except MemoryError:  # A few bytes can state a picture that is just within the limit.
+        raise ImageError(f"{path}: is too large for the memory that there is") from None
 
 
 def _read(path: Path, layer: str | None, curve: Curve | None) -> Image:
@@ -89,11 +90,6 @@ def _identify(path: Path) -> tuple[str, bytes]:
 
 
 def _read_npy(path: Path, curve: Curve | None) -> Image:
-    try:
-        # A map checks the header against the file's length, and never unpickles.
-        with np.errstate(over="raise"):
-            mapped = np.load(path, mmap_mode="r")
-    except (ValueError, ArithmeticError, SyntaxError, TokenError) as error:
-        raise damaged(str(error)) from None
+    mapped = map_npy(path)
     check_array(mapped.shape, mapped.dtype)
-    return from_array(np.load(path), curve)
+    return from_array(np.array(mapped), curve)

@@ -9,6 +9,11 @@ from .curves import Curve
 from .files import Picture
 
 
+def is_usable_factor(factor: float) -> bool:
+    """Whether float32 can multiply and divide by it."""
+    return 1e-30 < factor < 1e30
+
+
 @dataclass(frozen=True)
 class Storage(ABC):
     name: str
@@ -33,6 +38,10 @@ class Floats(Storage):
     digits: int  # Binary ones, the leading one included.
     smallest: float  # The smallest normal number. Below it the step stays the same.
 
+    def __post_init__(self) -> None:
+        if not (0 < self.digits <= 53 and 0 < self.smallest < 1):
+            raise ValueError(f"no float has {self.digits} digits down to {self.smallest}")
+
     @property
     def is_coarse(self) -> bool:
         return self.digits < FLOAT32.digits
@@ -48,6 +57,10 @@ class Levels(Storage):
 
     top: int
     curve: Curve
+
+    def __post_init__(self) -> None:
+        if not 0 < self.top < 2**16:
+            raise ValueError(f"no picture has {self.top} levels")
 
     @property
     def ceiling(self) -> float:
@@ -68,6 +81,10 @@ class SharedExponent(Storage):
     """Radiance's RGBE: eight bits a channel, counted from the pixel's largest channel."""
 
     gain: tuple[float, ...] = (1.0, 1.0, 1.0)  # What each channel was multiplied by to be stored.
+
+    def __post_init__(self) -> None:
+        if len(self.gain) != 3 or not all(map(is_usable_factor, self.gain)):
+            raise ValueError(f"{self.gain} is not three usable factors")
 
     def step(self, values: Picture) -> Picture:
         values = _widened(values)

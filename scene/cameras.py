@@ -10,12 +10,27 @@ from .lenses import LensKeys
 from .lenses.mounting import MM
 from .motion import Moving
 from .sensor import Seconds, SensorSize
-from .values import Direction, Flag, NonNegative, Positive, Reach, Table, Vector, are_parallel
+from .values import (
+    SMALLEST_NUMBER,
+    Direction,
+    Flag,
+    NonNegative,
+    Positive,
+    Reach,
+    Table,
+    Vector,
+    are_parallel,
+)
 
 MAX_PIXELS = 2**27
 MAX_FILTER_REACH = 64  # [pixels]
 DEFAULT_FOV = 40.0  # [degrees]
 GAUSSIAN_REACH = 4.0  # The Gaussian filter ends this many standard deviations out.
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"{width} x {height} is beyond the limit of {MAX_PIXELS:,} pixels")
 
 
 class BoxFilter(Table):
@@ -58,10 +73,7 @@ class Film(Table):
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:
-        if self.width * self.height > MAX_PIXELS:
-            raise ValueError(
-                f"{self.width} x {self.height} is beyond the limit of {MAX_PIXELS:,} pixels"
-            )
+        check_pixels(self.width, self.height)
         return self
 
 
@@ -78,7 +90,7 @@ class _Camera(Moving):
     @model_validator(mode="after")
     def _refuse_no_view(self) -> Self:
         view = np.subtract(self.look_at, self.position)
-        if not np.linalg.norm(view) > 0:
+        if not np.linalg.norm(view) >= SMALLEST_NUMBER:
             raise ValueError("look_at is the camera's own position, so there is no view")
         if are_parallel(view, self.up):
             raise ValueError(f"up = {list(self.up)} lies along the view; give an up across it")
@@ -114,7 +126,7 @@ class LensSystem(_WithSensor, LensKeys):
 
 
 class _Perspective(_WithSensor):
-    fov: float | None = Field(default=None, strict=True, gt=0, lt=180)
+    fov: Annotated[Positive, Field(lt=180)] | None = None
     focal_length_mm: Positive | None = None
 
     def image_distance(self, film: Film, focus: float) -> float:

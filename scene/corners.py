@@ -6,9 +6,11 @@ import numpy as np
 
 from .arrays import FloatArray, IntArray, Rows
 from .errors import SceneError
-from .meshes import read_surface
+from .meshes import Surface, read_surface
+from .model import Scene
 from .primitives import Kind, Primitives, has_area, placements
 from .shapes import Mesh, Shape, Sphere
+from .textures import Texture
 
 SQUARE_UV = [[0.5, 0.5], [1.0, 0.5], [0.5, 1.0]]  # A quad or a disc spans the unit square.
 TRIANGLE_UV = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]
@@ -35,12 +37,10 @@ def shape_corners(shape: Shape, primitives: Primitives, is_textured: bool) -> Co
     if not (isinstance(shape, Mesh) and (shape.smooth or is_textured)):
         return corners
 
-    surface = read_surface(shape.file, with_normals=shape.smooth, with_uv=is_textured)
+    surface = read_surface(shape.file, shape.part, with_normals=shape.smooth, with_uv=is_textured)
     kept = has_area(surface.triangles)
     if is_textured:
-        if surface.uv is None:
-            raise SceneError(f"{shape.file}: a texture needs texture coordinates on every face")
-        corners.uv = np.tile(surface.uv[kept], (len(linears), 1, 1))
+        corners.uv = np.tile(_uv(shape, surface)[kept], (len(linears), 1, 1))
     if shape.smooth:
         corners.normal = np.concatenate(
             [
@@ -51,6 +51,24 @@ def shape_corners(shape: Shape, primitives: Primitives, is_textured: bool) -> Co
             ]
         )
     return corners
+
+
+def uv_span(scene: Scene, texture: Texture) -> FloatArray:
+    """The least and greatest coordinates at which a texture can be looked up, shape (2, 2)."""
+    reached = [np.eye(2)]  # Every shape but a mesh keeps to the unit square.
+    for shape in scene.shapes:
+        is_painted = any(getattr(side, "texture", None) == texture for side in scene.sides(shape))
+        if is_painted and isinstance(shape, Mesh):
+            surface = read_surface(shape.file, shape.part, with_normals=shape.smooth, with_uv=True)
+            reached.append(_uv(shape, surface).reshape(-1, 2))
+    uv = np.concatenate(reached)
+    return np.array([uv.min(axis=0), uv.max(axis=0)])
+
+
+def _uv(mesh: Mesh, surface: Surface) -> FloatArray:
+    if surface.uv is None:
+        raise SceneError(f"{mesh.file}: a texture needs texture coordinates on every face")
+    return surface.uv
 
 
 def _vertex_normals(triangles: FloatArray, vertex_indices: IntArray) -> FloatArray:

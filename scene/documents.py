@@ -1,7 +1,6 @@
 """From a document (the nested tables of a scene file) to a Scene, with changes on the way."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
@@ -13,10 +12,11 @@ from pydantic_core import ErrorDetails
 from .cameras import LensSystem, ThinLens
 from .errors import SceneError
 from .model import Scene
+from .toml import MAX_DEPTH, TOO_DEEP, parse_toml
 
 Document = dict[str, Any]
 Changes = Mapping[str, Any]  # Dotted key to new value. None removes the key.
-CHOICES = ("kind", "method", "length_unit", "interpolation", "encoding", "distribution")
+CHOICES = ("kind", "method", "length_unit", "interpolation", "encoding", "distribution", "wrap")
 
 
 def validate(document: Document, changes: Changes, folder: Path) -> Scene:
@@ -51,8 +51,8 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
         if not (key and equals):
             raise SceneError(f'"{assignment}" should be key=value, like camera.focus=3')
         try:
-            changes[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+            changes[key] = parse_toml(f"value = {text}")["value"]
+        except SceneError:
             changes[key] = text
     return changes
 
@@ -92,12 +92,14 @@ def _tidy(node: Any, folder: Path, key: str = "") -> Any:
 def _assign(document: Document, key: str, value: Any) -> None:
     """Set a dotted key, such as shapes[0].radius, in place of any other spelling of it."""
     parts = re.split(r"[.\[]", key.replace("]", ""))
+    if len(parts) > MAX_DEPTH:
+        raise SceneError(TOO_DEEP)
     node: Any = document
     for depth, part in enumerate(parts):
         place: Any = part if node is document.get("materials") else part.lower()
         parent = ".".join(parts[:depth])
         if isinstance(node, list):
-            if not (part.isdecimal() and int(part) < len(node)):
+            if not (re.fullmatch("[0-9]{1,18}", part) and int(part) < len(node)):
                 raise SceneError(f"cannot set {key}: {parent} lists {len(node)}, counted from 0")
             place = int(part)
         elif not isinstance(node, dict):

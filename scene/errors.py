@@ -8,6 +8,10 @@ from pathlib import Path
 class SceneError(Exception):
     """A scene cannot be used. The message is one line that names the cause."""
 
+    def __str__(self) -> str:
+        """A name or a value that it quotes may hold a line break."""
+        return " ".join(super().__str__().splitlines())
+
 
 @contextmanager
 def naming(path: str | Path) -> Iterator[None]:

@@ -1,12 +1,12 @@
 """Scene files: our TOML, and Mitsuba 3 XML."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 from .documents import Changes, Document, validate
 from .errors import SceneError, naming
 from .model import Scene
+from .toml import read_toml
 
 SCENE_SUFFIXES = (".toml", ".xml")
 
@@ -46,12 +46,3 @@ def _read(path: Path, defines: Mapping[str, str]) -> Document:
     if defines:
         raise SceneError("-D fills the parameters of Mitsuba XML; change a TOML scene with --set")
     return read_toml(path)
-
-
-def read_toml(path: Path) -> Document:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SceneError("is not UTF-8 text, as TOML must be; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SceneError(f"is cut off or is not valid TOML: {error}") from None

@@ -1,7 +1,7 @@
-"""Triangle meshes from OBJ, PLY and glTF files.
+"""Triangle meshes from OBJ, PLY, glTF and Mitsuba's serialized files.
 
-trimesh reads them, but takes a damaged or unusual file for another mesh without a word. So each
-file is checked here first, and trimesh is handed its geometry alone, in one plain spelling.
+trimesh reads the first three, but takes a damaged or unusual file for another mesh without a word.
+So each is checked here first, and trimesh is handed its geometry alone, in one plain spelling.
 """
 
 import codecs
@@ -17,6 +17,8 @@ import numpy as np
 from .arrays import FloatArray, IntArray
 from .errors import SceneError, naming
 from .gltf import read_pieces
+from .records import check_triangles
+from .serialized import read_arrays
 from .textures import MAX_REPEATS
 from .values import LARGEST_NUMBER
 
@@ -33,7 +35,7 @@ _PLY_INDICES = (b"vertex_indices", b"vertex_index")
 _PLY_GEOMETRY = (b"vertex", b"face", b"x", b"y", b"z", b"nx", b"ny", b"nz", *_PLY_INDICES)
 _PLY_UV = dict.fromkeys((b"u", b"s", b"texture_u"), b"along_u")
 _PLY_UV |= dict.fromkeys((b"v", b"t", b"texture_v"), b"along_v")
-_PLY_DECLARATION = rb"format \w+ \S+|element \S+ \d+|property (list \w+ )?\w+ \S+"
+_PLY_DECLARATION = rb"format \w+ \S+|element \S+ \d{1,18}|property (list \w+ )?\w+ \S+"
 _PLY_RAGGED = "mixes faces with different numbers of corners, which is read only from ASCII PLY"
 _PLY_WRONG_LENGTH = f"is cut off, is longer than its header says, or {_PLY_RAGGED}"
 _OUT_OF_RANGE = "a face has an index that is out of range"
@@ -48,12 +50,14 @@ class Surface(NamedTuple):
     uv: FloatArray | None = None  # Likewise, shape (n, 3, 2), from the picture's bottom left.
 
 
-def read_triangles(path: Path) -> FloatArray:
+def read_triangles(path: Path, part: int = 0) -> FloatArray:
     """The corners of each triangle, shape (n, 3, 3), counter-clockwise seen from the front."""
-    return read_surface(path).triangles
+    return read_surface(path, part).triangles
 
 
-def read_surface(path: Path, *, with_normals: bool = False, with_uv: bool = False) -> Surface:
+def read_surface(
+    path: Path, part: int = 0, *, with_normals: bool = False, with_uv: bool = False
+) -> Surface:
     """Read a mesh file, or recall it if it has not changed. A polygon becomes a fan.
 
     Raises:
@@ -61,23 +65,32 @@ def read_surface(path: Path, *, with_normals: bool = False, with_uv: bool = Fals
     """
     with naming(path):
         status = path.stat()
-        return _read(path.absolute(), with_normals, with_uv, (status.st_mtime_ns, status.st_size))
+        version = status.st_mtime_ns, status.st_size
+        return _read(path.absolute(), part, with_normals, with_uv, version)
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, with_normals: bool, with_uv: bool, _version: tuple[int, int]) -> Surface:
+def _read(
+    path: Path, part: int, with_normals: bool, with_uv: bool, _version: tuple[int, int]
+) -> Surface:
     readers: dict[str, Callable[[bytes, bool, bool], Surface]] = {
         ".obj": _read_obj,
         ".ply": _read_ply,
+        ".serialized": partial(_read_serialized, part),
     }
     readers |= dict.fromkeys((".gltf", ".glb"), partial(_read_gltf, path.parent))
     reader = readers.get(path.suffix.lower())
     if reader is None:
-        raise SceneError("a mesh file ends in .obj, .ply, .gltf or .glb")
+        raise SceneError("a mesh file ends in .obj, .ply, .gltf, .glb or .serialized")
+    if part and path.suffix.lower() != ".serialized":
+        raise SceneError(f"has no mesh {part}; only a .serialized file has parts")
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     if not data or data.isspace():
         raise SceneError("is empty")
-    surface = reader(data, with_normals, with_uv)
+    with np.errstate(all="ignore"):  # The values are yet to be checked.
+        surface = reader(data, with_normals, with_uv)
+    if surface.normals is not None:  # Some exporters write NaN for a vertex that has no normal.
+        surface.normals[~(abs(surface.normals) <= LARGEST_NUMBER).all(axis=-1)] = 0
     if surface.uv is not None and not abs(surface.uv).max() <= MAX_REPEATS:
         raise SceneError(f"a texture coordinate is NaN or beyond the limit of {MAX_REPEATS:,}")
     for array in surface:
@@ -110,6 +123,7 @@ def _surface(mesh: dict[str, Any]) -> Surface:
     if mesh["faces"].shape[1] < 3:
         raise SceneError("a face needs three or more corners")
     vertices, indices = mesh["vertices"], triangulate_quads(mesh["faces"])
+    check_triangles(len(indices))
     if not np.isfinite(vertices).all():
         raise SceneError("a vertex is not three finite numbers")
     if np.abs(vertices).max() > LARGEST_NUMBER:
@@ -132,6 +146,18 @@ def _read_gltf(folder: Path, data: bytes, with_normals: bool, with_uv: bool) -> 
     return surface
 
 
+def _read_serialized(part: int, data: bytes, with_normals: bool, with_uv: bool) -> Surface:
+    arrays = read_arrays(data, part)
+    surface = _surface(arrays)
+    normals, uv = (
+        arrays[name].astype(np.float64)[surface.vertex_indices]
+        if wanted and name in arrays
+        else None
+        for name, wanted in (("normals", with_normals), ("uv", with_uv))
+    )
+    return surface._replace(normals=normals, uv=uv)
+
+
 def _read_obj(data: bytes, with_normals: bool, with_uv: bool) -> Surface:
     text = b"\n%s\n" % data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\t", b" ")
     text = re.sub(rb"#.*", b"", text).replace(b"\\\n", b" ")
@@ -139,6 +165,7 @@ def _read_obj(data: bytes, with_normals: bool, with_uv: bool) -> Surface:
     faces = _obj_statements(text, b"f", _OBJ_FACE, "a face is cut off or malformed")
     if not faces:
         raise SceneError("has no faces")
+    check_triangles(len(faces))
     corners = b"\n".join(faces)
     surface = _obj_surface(text, b"v", re.sub(rb"/\S*", b"", corners))
     if with_uv:
@@ -241,8 +268,9 @@ def _split_ply(data: bytes) -> tuple[list[list[bytes]], bytes]:
     formats = (b"ascii", b"binary_little_endian", b"binary_big_endian")
     if not header or header[0][0] != b"format" or header[0][1] not in formats:
         raise SceneError("the header states no known format")
-    has_faces = any(words[:2] == [b"element", b"face"] and int(words[2]) for words in header)
-    if not (has_faces and any(words[-1] in _PLY_INDICES for words in header)):
+    faces = sum(int(words[2]) for words in header if words[:2] == [b"element", b"face"])
+    check_triangles(faces)
+    if not (faces and any(words[-1] in _PLY_INDICES for words in header)):
         raise SceneError("has no faces")
     return header, data[end.end() :]
 
@@ -275,7 +303,7 @@ def _ply_row_fault(values: list[bytes], properties: list[list[bytes]]) -> str:
     for words in properties:
         end += 1
         if words[1] == b"list" and end <= len(values):
-            if not values[end - 1].isdigit():
+            if not (values[end - 1].isdigit() and len(values[end - 1]) < 10):
                 return "a list has no length"
             start, end = end, end + int(values[end - 1])
             if words[-1] in _PLY_INDICES and end - start < 3:

@@ -1,7 +1,10 @@
 """Shapes and lights, broken into the few primitives that the tracers know."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +12,7 @@ from numpy.typing import ArrayLike
 from .arrays import BoolArray, FloatArray, IntArray, Rows
 from .lights import Point, Sky, Sun
 from .meshes import read_triangles
+from .records import check_triangles
 from .shapes import Box, Disc, Mesh, Prism, Quad, Shape, Sphere
 from .transforms import compose
 
@@ -91,9 +95,23 @@ def box_around(centres: FloatArray, radii: FloatArray) -> FloatArray:
     return np.array([(centres - radii).min(axis=1), (centres + radii).max(axis=1)])
 
 
-def shape_primitives(shape: Shape) -> Primitives:
+def primitives_of_each(shapes: Sequence[Shape]) -> list[Primitives]:
+    """Instances multiply, so the triangles are counted before any is copied."""
+    meshes, triangles = cache(_mesh), 0
+    for mesh in (shape for shape in shapes if isinstance(shape, Mesh)):
+        triangles += len(meshes(mesh.file, mesh.part)) * (len(mesh.instances) or 1)
+        check_triangles(triangles)
+    return [shape_primitives(shape, meshes) for shape in shapes]
+
+
+def _mesh(file: Path, part: int) -> Primitives:
+    triangles = read_triangles(file, part)
+    return _from_points(Kind.TRIANGLE, triangles[has_area(triangles)])
+
+
+def shape_primitives(shape: Shape, meshes: Callable[[Path, int], Primitives] = _mesh) -> Primitives:
     """A shape's primitives in world space."""
-    at_home = _untransformed(shape)
+    at_home = meshes(shape.file, shape.part) if isinstance(shape, Mesh) else _untransformed(shape)
     return Primitives.concatenate([_placed(shape, at_home, one) for one in placements(shape)])
 
 
@@ -133,7 +151,7 @@ def light_primitive(light: Point | Sun | Sky) -> Primitives:
             return _single(Kind.SKY)
 
 
-def _untransformed(shape: Shape) -> Primitives:
+def _untransformed(shape: Sphere | Quad | Disc | Box | Prism) -> Primitives:
     """A shape's primitives in its own space, with normals of any length."""
     match shape:
         case Sphere():
@@ -157,9 +175,6 @@ def _untransformed(shape: Shape) -> Primitives:
             walls = _flats(Kind.QUAD, base + half_edges + extrude / 2, half_edges, extrude / 2)
             ends = _from_points(Kind.TRIANGLE, np.array([base[::-1], base + extrude]))
             return Primitives.concatenate([walls, ends])
-        case Mesh():
-            triangles = read_triangles(shape.file)
-            return _from_points(Kind.TRIANGLE, triangles[has_area(triangles)])
 
 
 def _flats(kind: Kind, anchor: ArrayLike, u: ArrayLike, v: ArrayLike) -> Primitives:

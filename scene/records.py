@@ -7,9 +7,16 @@ from typing import Self
 import numpy as np
 
 from .arrays import BoolArray, FloatArray, IntArray, Rows, WordArray
+from .errors import SceneError
 
 EVENT_BITS = 6
+MAX_PRIMITIVES = 2 ** (31 - EVENT_BITS)  # What a step's record has room to tell apart.
 HASH_PRIME = 16777619
+
+
+def check_triangles(count: int) -> None:
+    if count > MAX_PRIMITIVES:
+        raise SceneError(f"{count:,} triangles are beyond the limit of {MAX_PRIMITIVES:,}")
 
 
 class Event(IntFlag):

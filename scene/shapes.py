@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from .materials import MaterialOrName
 from .motion import Moving
-from .transforms import Transform, compose
+from .transforms import Steps, Transform, compose
 from .values import (
     SMALLEST_SINE,
     Color,
@@ -29,7 +29,7 @@ class _Shape(Moving):
     back_material: MaterialOrName | None = None  # Without one the back is like the front.
     emission: Color = (0.0, 0.0, 0.0)  # Radiance from the front [W/(m^2 sr)].
     flip_normals: Flag = False
-    transform: tuple[Transform, ...] = ()
+    transform: Steps = ()
 
 
 class Sphere(_Shape):
@@ -88,6 +88,7 @@ class Prism(_Shape):
 class Mesh(_Shape):
     kind: Literal["mesh"] = "mesh"
     file: File
+    part: int = Field(default=0, strict=True, ge=0)  # Which mesh of a .serialized file.
     smooth: Flag = False  # Whether it is shaded by normals that turn from corner to corner.
     instances: tuple[Transform, ...] = ()  # With any, one copy for each, placed after `transform`.
 

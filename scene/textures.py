@@ -1,5 +1,7 @@
 """Colours that change over a surface: as a scene file states them, and as grids of texels."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -7,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from .arrays import FloatArray
+from .arrays import FloatArray, IntArray
 from .errors import SceneError
 from .values import Albedo, File, Table
 
@@ -23,7 +25,7 @@ Pair = Annotated[tuple[Repeats, Repeats], BeforeValidator(_one_or_two)]
 
 
 class _Texture(Table):
-    """It fills the unit square and repeats. A point shows what lies at uv x scale + offset."""
+    """It fills the unit square. A point shows what lies at uv x scale + offset."""
 
     scale: Pair = (1.0, 1.0)
     offset: Pair = (0.0, 0.0)
@@ -39,6 +41,7 @@ class ImageTexture(_Texture):
     kind: Literal["image"] = "image"
     file: File
     interpolation: Literal["bilinear", "nearest"] = "bilinear"
+    wrap: Literal["repeat", "mirror", "clamp"] = "repeat"  # What lies beyond the unit square.
     encoding: Literal["srgb", "linear"] | None = None  # Of whole numbers, in place of the file's.
 
 
@@ -74,19 +77,55 @@ def read_texels(file: Path, encoding: str | None = None) -> FloatArray:
 
     read = read_jpeg if file.suffix.lower() in JPEG_SUFFIXES else read_image
     try:
-        texels = read(file, encoding=encoding).values.astype(np.float64)
+        texels = read(file, encoding=encoding).values
     except ImageError as error:
         raise SceneError(str(error)) from None
     if not np.isfinite(texels).all():
         raise SceneError(f"{file}: a pixel is NaN or infinite")
-    return np.maximum(texels, 0)
+    return np.maximum(texels, 0, dtype=np.float64)
 
 
-def grid_of(texture: Checker | ImageTexture) -> Grid:
+def grid_of(texture: Checker | ImageTexture, uv_span: Callable[[], FloatArray]) -> Grid:
+    """A grid always repeats, so any other `wrap` is drawn into a larger picture.
+
+    Args:
+        uv_span: Gives the least and greatest coordinates that use the texture, shape (2, 2).
+    """
     if isinstance(texture, Checker):
         row = [texture.color0, texture.color1]
         return Grid(np.array([row, row[::-1]]), False, texture.scale, texture.offset)
     texels = read_texels(texture.file, texture.encoding)[::-1]
     if (peak := texels.max()) > 1:
         raise SceneError(f"{texture.file}: a surface reflects at most 1, and a pixel is {peak:g}")
-    return Grid(texels, texture.interpolation == "bilinear", texture.scale, texture.offset)
+    grid = Grid(texels, texture.interpolation == "bilinear", texture.scale, texture.offset)
+    size = np.array(texels.shape[1::-1])
+    if texture.wrap == "mirror":
+        return _padded(texture, grid, 0 * size, size, "symmetric")
+    if texture.wrap == "clamp":  # As far as it is looked up, and a texel more to blend with.
+        places = uv_span() * texture.scale + texture.offset
+        beyond = np.maximum([-places.min(axis=0), places.max(axis=0) - 1], 0)
+        before, after = np.ceil(beyond * size).astype(np.int64) + 1
+        return _padded(texture, grid, before, after, "edge")
+    return grid
+
+
+def _padded(
+    texture: ImageTexture,
+    grid: Grid,
+    before: IntArray,
+    after: IntArray,
+    mode: Literal["symmetric", "edge"],
+) -> Grid:
+    """With more columns and rows on each side, and its old texels at their old coordinates."""
+    from ..images.image import MOST_PIXELS
+
+    size = np.array(grid.texels.shape[1::-1])
+    whole = before + size + after
+    if math.prod(whole.tolist()) > MOST_PIXELS:
+        raise SceneError(
+            f'{texture.file}: with wrap = "{texture.wrap}" it takes {whole[0]} x {whole[1]} '
+            f"texels, beyond the limit of {MOST_PIXELS:,}"
+        )
+    texels = np.pad(grid.texels, [(before[1], after[1]), (before[0], after[0]), (0, 0)], mode)
+    scale, offset = size * grid.scale / whole, (size * grid.offset + before) / whole
+    return Grid(texels, grid.blends, tuple(scale.tolist()), tuple(offset.tolist()))

@@ -2,13 +2,23 @@
 
 import math
 from collections.abc import Iterable
-from typing import Self
+from itertools import accumulate
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from .arrays import FloatArray
-from .values import SMALLEST_SINE, Direction, Factors, Number, Table, Vector
+from .values import (
+    LARGEST_NUMBER,
+    SMALLEST_NUMBER,
+    SMALLEST_SINE,
+    Direction,
+    Factors,
+    Number,
+    Table,
+    Vector,
+)
 
 Row = tuple[Number, Number, Number, Number]
 
@@ -48,7 +58,26 @@ class Transform(Table):
         linear = matrix[:3, :3]
         if not abs(np.linalg.det(linear)) > SMALLEST_SINE * np.linalg.norm(linear, axis=0).prod():
             raise ValueError("flattens space: a scale is 0, or the matrix is singular")
+        _refuse_extreme(np.linalg.norm(linear, axis=0))
         return self
+
+
+def _refuse_extreme(scales: FloatArray) -> None:
+    if not SMALLEST_NUMBER <= scales.min() <= scales.max() <= LARGEST_NUMBER:
+        raise ValueError(
+            f"a scale is beyond the limits of {SMALLEST_NUMBER:g} to {LARGEST_NUMBER:g}"
+        )
+
+
+def _composable(steps: tuple[Transform, ...]) -> tuple[Transform, ...]:
+    """Steps that are each within the limits can together go past them."""
+    linears = (step.as_matrix()[:3, :3] for step in steps if len(steps) > 1)
+    for product in accumulate(linears, lambda earlier, later: later @ earlier):
+        _refuse_extreme(np.linalg.svd(product, compute_uv=False))
+    return steps
+
+
+Steps = Annotated[tuple[Transform, ...], AfterValidator(_composable)]
 
 
 def compose(steps: Iterable[Transform]) -> FloatArray:

@@ -1,6 +1,7 @@
 """The kinds of value that a scene holds, and the base of all its tables."""
 
 import difflib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -9,12 +10,19 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 LARGEST_NUMBER = 1e15  # Its square still fits in float32.
+SMALLEST_NUMBER = 1e-15  # Of those that must not be 0, and so may be divided by.
 SMALLEST_SINE = 1e-7  # Directions nearer than this angle [rad] count as parallel.
 
 
 def _within_range(value: float) -> float:
     if abs(value) > LARGEST_NUMBER:
         raise ValueError(f"{value:g} is beyond the limit of {LARGEST_NUMBER:g}")
+    return value
+
+
+def _not_tiny(value: float) -> float:
+    if value < SMALLEST_NUMBER:
+        raise ValueError(f"{value:g} is below the limit of {SMALLEST_NUMBER:g}")
     return value
 
 
@@ -31,22 +39,23 @@ def _one_or_three(value: Any) -> Any:
 
 
 def _existing(file: Path) -> Path:
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113, since Path raises for a name that is too long.
         raise ValueError(f"no such file: {file}")
     return file
 
 
 def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
-    if not np.linalg.norm(vector) > 0:
+    if not np.linalg.norm(vector) >= SMALLEST_NUMBER:
         raise ValueError("has no length, so it gives no direction")
     return vector
 
 
+NOT_TINY = AfterValidator(_not_tiny)
 Number = Annotated[float, Field(strict=True), AfterValidator(_within_range)]
-Positive = Annotated[float, Field(strict=True, gt=0), AfterValidator(_within_range)]
+Reach = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=True), NOT_TINY]  # May be inf.
+Positive = Annotated[float, Field(strict=True, gt=0), AfterValidator(_within_range), NOT_TINY]
 NonNegative = Annotated[float, Field(strict=True, ge=0), AfterValidator(_within_range)]
 Fraction = Annotated[float, Field(strict=True, ge=0, le=1)]
-Reach = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=True)]  # May be inf.
 File = Annotated[Path, AfterValidator(_existing)]
 Flag = Annotated[bool, Field(strict=True)]
 

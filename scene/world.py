@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -10,15 +10,15 @@ import numpy as np
 from .arrays import BoolArray, FloatArray, IntArray, Rows
 from .beams import Cones, Environment, cones_of, load_environment
 from .bodies import Motion, find_bodies
-from .corners import Corners, plain_corners, shape_corners
+from .corners import Corners, plain_corners, shape_corners, uv_span
 from .errors import SceneError
 from .finishes import Finishes, Plastic, finishes_of
 from .lights import EnvironmentMap, Point, RayLight, Sky, Spot, Sun
 from .materials import BLACK, Clear, Material
 from .model import Render, Scene
-from .primitives import FLAT_KINDS, Kind, Primitives, light_primitive, shape_primitives
+from .primitives import FLAT_KINDS, Kind, Primitives, light_primitive, primitives_of_each
 from .ray_sources import RaySource, place_rays
-from .records import EVENT_BITS
+from .records import check_triangles
 from .sensor import Sensor
 from .shapes import Box, Mesh, Prism, Shape
 from .slots import exact_chances
@@ -28,7 +28,6 @@ from .view import View, resolve_view
 
 SKY_PRIMITIVE = 0
 NO_TEXTURE = -1
-MAX_PRIMITIVES = 2 ** (31 - EVENT_BITS)
 SMALL_LAMP = 0.1  # The largest angular radius of a lamp whose caustics photons carry [rad].
 CLEARANCE = 2.0**-10  # A share of a size by which a bound on it is let out, well past any rounding.
 SHORTEST_NORMAL = 2.0**-10  # Where corners' normals cancel to less, the face's own is taken.
@@ -122,7 +121,7 @@ def resolve(scene: Scene) -> World:
     maps = [load_environment(one, sky) for one in scene.lights if isinstance(one, EnvironmentMap)]
     lights: list[Point | Sun | Sky] = [Sky() if maps else Sky.model_construct(radiance=tuple(sky))]
     lights += [light for light in scene.lights if isinstance(light, Point | Sun)]
-    parts = [*map(light_primitive, lights), *map(shape_primitives, scene.shapes)]
+    parts = [*map(light_primitive, lights), *primitives_of_each(scene.shapes)]
     textures: dict[Texture, int] = {}
     sides = Sides.concatenate(
         [_sides(BLACK, BLACK, _strength(light), textures) for light in lights]
@@ -142,10 +141,7 @@ def resolve(scene: Scene) -> World:
     reach = abs(primitives.points).max() + abs(primitives.radius).max()
     if not reach + abs(motion.bodies.velocity).max() * motion.duration <= LARGEST_NUMBER:
         raise SceneError(f"the scene reaches beyond the limit of {LARGEST_NUMBER:g} m")
-    if len(primitives) > MAX_PRIMITIVES:
-        raise SceneError(
-            f"{len(primitives):,} triangles are beyond the limit of {MAX_PRIMITIVES:,}"
-        )
+    check_triangles(len(primitives))
 
     view = resolve_view(scene, origin)
     has_caustics = np.isin(sides.kind, SPECULAR).any() and np.isin(sides.kind, DIFFUSE).any()
@@ -170,7 +166,7 @@ def resolve(scene: Scene) -> World:
         motion=motion,
         cones=cones_of(lights),
         environment=maps[0] if maps else None,
-        grids=tuple(map(grid_of, textures)),
+        grids=tuple(grid_of(one, partial(uv_span, scene, one)) for one in textures),
         corners=_corners(scene, parts, sides),
         boxes=firsts[np.array([isinstance(shape, Box) for shape in scene.shapes], dtype=bool)],
     )

@@ -122,7 +122,7 @@ def test_normals_stay_with_their_corners(tmp_path):
 
 
 FAULTS = {
-    "a.stl": (OBJ, "ends in .obj, .ply, .gltf or .glb"),
+    "a.stl": (OBJ, "ends in .obj, .ply, .gltf, .glb or .serialized"),
     "empty.obj": ("", "is empty"),
     "empty.ply": ("\n", "is empty"),
     "points.obj": (V, "no faces"),

@@ -1,6 +1,7 @@
 """A Mitsuba scene means to us what it means to Mitsuba, or is refused in one line."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -378,11 +379,39 @@ def test_runaway_includes_are_refused(load, tmp_path, levels, copies, cause):
         load('<include filename="0.xml"/>')
 
 
+SPECTRA = ["400:0.1, 450:0.8, 600:0.3, 700:0.5", "300:2 900:1", "500:0, 520:1, 540:0"]
+
+
+@pytest.mark.parametrize("pairs", SPECTRA)
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_spectrum_has_mitsubas_colour_as_light_index_and_share(load, path, mi, pairs, is_file):
+    path.with_name("a.spd").write_text(
+        "# nm\n" + "\n".join(re.findall(r"\d+:[\d.]+", pairs)).replace(":", " ")
+    )
+    given = 'filename="a.spd"' if is_file else f'value="{pairs}"'
+    light, eta, share = (
+        f'<spectrum name="{name}" {given}/>' for name in ("radiance", "eta", "specular_reflectance")
+    )
+    metal = plugin("bsdf", "roughconductor", eta, share)
+    (ours,) = (
+        scene := load(
+            plugin("emitter", "constant", light, id="sky")
+            + plugin("shape", "cube", metal, id="box")
+        )
+    ).shapes
+    theirs = mi.traverse(mi.load_file(str(path)))
+    assert scene.lights[0].radiance == pytest.approx(
+        list(theirs["sky.radiance.value"]), abs=FLOAT32
+    )
+    for colour, key in ((ours.material.eta, "eta"), (ours.material.color, "specular_reflectance")):
+        assert colour == pytest.approx(list(theirs[f"box.bsdf.{key}.value"]), abs=FLOAT32)
+
+
 DOUBLING = "".join(element("default", f"p{i + 1}", f"$p{i}$p{i}") for i in range(60))
 TURNED_UV = '<transform name="to_uv"><rotate z="1" angle="30"/></transform>'
 GLOWING = cube(plugin("emitter", "area"))
 REFUSALS = [
-    (plugin("integrator", "volpath"), 'integrator "volpath"'),
+    (plugin("integrator", "stokes"), 'integrator "stokes"'),
     (plugin("integrator", "path") * 2, "more than one integrator"),
     (plugin("integrator", "path", values(max_depth=0)), "max_depth"),
     (plugin("integrator", "path", values(max_depth=-2)), "max_depth"),
@@ -413,7 +442,7 @@ REFUSALS = [
     (cube(plugin("emitter", "point")), "point"),
     (cube(plugin("emitter", "area", to_world())), "to_world"),
     (cube(plugin("bsdf", "roughplastic")), "roughplastic"),
-    (cube(plugin("bsdf", "roughconductor", values(material="Hg"))), '"hg"'),
+    (cube(plugin("bsdf", "roughconductor", values(material="Brass"))), '"Brass".*Cu'),
     (cube(plugin("bsdf", "roughconductor", values(alpha_u=0.1, alpha_v=0.2))), "alpha_u"),
     (cube(plugin("bsdf", "roughconductor", values(material="Au", k=2))), '"k"'),
     (cube(plugin("bsdf", "roughdielectric", checker("alpha"))), "checkerboard"),
@@ -432,7 +461,8 @@ REFUSALS = [
     (cube(plugin("bsdf", "twosided", plugin("bsdf", "dielectric"))), "dielectric"),
     (plugin("bsdf", "twosided", '<ref id="a"/>', id="a"), "twosided"),
     (plugin("bsdf", "diffuse", plugin("texture", "bitmap", name="reflectance")), "bitmap"),
-    (plugin("bsdf", "diffuse", element("spectrum", "reflectance", "400:1, 700:0")), "wavelength"),
+    (plugin("bsdf", "diffuse", element("spectrum", "reflectance", "700:1, 400:0")), "must rise"),
+    (plugin("bsdf", "diffuse", element("spectrum", "reflectance", "400:1, 700")), "pairs"),
     (plugin("emitter", "envmap"), "envmap"),
     (plugin("emitter", "constant") * 2, "more than one"),
     (plugin("emitter", "point", values(sampling_weight=0)), "sampling_weight"),

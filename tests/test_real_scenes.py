@@ -17,9 +17,10 @@ from twinlens.harness import (
 )
 from twinlens.images import read_image, write_image
 from twinlens.methods import Schedule
+from twinlens.reference.shading import look_up
 from twinlens.scene import SceneError
 from twinlens.scene.documents import validate
-from twinlens.scene.mitsuba.bsdfs import NAMED_METALS
+from twinlens.scene.mitsuba.metals import NAMED_METALS
 from twinlens.scene.textures import read_texels
 from twinlens.scene.world import resolve
 
@@ -116,6 +117,15 @@ def test_json_says_it_in_version_3_and_pbrt_refuses_it_by_name(name, stage, tmp_
         exporter.translate("pbrt")
 
 
+@pytest.mark.parametrize("wrap", ["mirror", "clamp"])
+def test_an_export_shows_a_wrapped_texture_as_the_tracers_do(wrap, stage, tmp_path):
+    texture = IMAGE | {"wrap": wrap}
+    scene = stage(shapes=[HILL | {"material": {"kind": "matte", "texture": texture}}])
+    worlds = resolve(scene), resolve(load_scene(export(scene, tmp_path / "a.xml").output))
+    ours, exported = (look_up(one.grids[0], one.corners.uv[1:].mean(axis=1)) for one in worlds)
+    np.testing.assert_allclose(exported, ours, atol=1e-6)  # The export is in float32.
+
+
 def test_a_picture_goes_beside_the_json_in_linear_values(stage, folder, tmp_path):
     output = export(stage(**SCENES["texture"]), tmp_path / "a.json").output
     file = json.loads(output.read_text())["materials"][1]["texture"]["file"]
@@ -190,7 +200,19 @@ GROUP = (
     + placed("instance", 0, -2, '<ref id="group"/>', '<scale x="-1"/><rotate x="1" angle="90"/>')
 )
 NEAREST = '<string name="filter_type" value="nearest"/><boolean name="raw" value="true"/>'
+
+
+def wrapped(mode):
+    """Each shape's coordinates reach past the picture on all sides."""
+    to_uv = '<transform name="to_uv"><scale x="2.5" y="-3"/><translate x="-0.8" y="2"/></transform>'
+    names = f'<string name="filename" value="paint.png"/><string name="wrap_mode" value="{mode}"/>'
+    return painted(f'<texture type="bitmap" id="dye">{names}{to_uv}</texture>')
+
+
 FILES = {
+    "mirror": {"body": wrapped("mirror")},
+    "clamp": {"body": wrapped("clamp")},
+    "volpath": {"body": GROUP, "integrator": PATH.replace("path", "volpath")},
     "bitmap": {"body": painted(f'<texture type="bitmap" id="dye">{BITMAP}</texture>')},
     "raw, nearest": {
         "body": painted(f'<texture type="bitmap" id="dye">{BITMAP}{NEAREST}</texture>')
@@ -228,7 +250,6 @@ def test_a_jpeg_texture_is_read_as_mitsuba_reads_it_and_only_whole(mi, tmp_path)
 @pytest.mark.parametrize("name", NAMED_METALS)
 def test_named_metals_are_mitsubas(mi, name):
     """The table has four decimals."""
-    material = name if name == "none" else name.title()
-    theirs = mi.traverse(mi.load_dict({"type": "roughconductor", "material": material}))
+    theirs = mi.traverse(mi.load_dict({"type": "roughconductor", "material": name}))
     for ours, key in zip(NAMED_METALS[name], ("eta.value", "k.value"), strict=True):
         np.testing.assert_allclose(ours, np.array(theirs[key]), atol=5.1e-5)

@@ -14,7 +14,7 @@ from ...compare import Strictness
 from ...images import Image
 from ...scene.documents import describe_error
 from ...scene.errors import SceneError, naming
-from ...scene.files import read_toml
+from ...scene.toml import read_toml
 from ...scene.values import Fraction, Table
 from ..baseline_files import SUFFIX
 from ..baselines import MOST_SEEDS, Subject, judge_by_baseline, judge_by_build, store_baseline

@@ -11,7 +11,14 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ...cases.catalogue import FEATURES, CaseError
 from ...images.curves import ENCODINGS
@@ -19,7 +26,7 @@ from ...images.reading import READ_SUFFIXES
 from ...scene import SceneError
 from ...scene.documents import describe_error
 from ...scene.errors import naming
-from ...scene.files import read_toml
+from ...scene.toml import read_toml
 from ...scene.values import Flag, Fraction, Positive, Table, nearest
 from .conventions import Conventions
 from .templates import Template
@@ -38,8 +45,23 @@ PLAIN_FEATURES = frozenset(
     | {"area_lamp", "point_lamp", "sun", "ray_file", "light_sampling"}
 )
 
+
+def _passable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("holds a NUL character, which no program can be given")
+    return text
+
+
+def _printable(name: str) -> str:
+    if re.search(r"[\0-\x1f\x85\u2028\u2029]", name):
+        raise ValueError(f"{name!r} holds a control character; write a backslash as \\\\ or /")
+    return name
+
+
 Word = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
-Text = Annotated[str, BeforeValidator(lambda one: str(one) if type(one) in (int, float) else one)]
+Numeral = BeforeValidator(lambda one: str(one) if type(one) in (int, float) else one)
+Text = Annotated[str, Numeral, AfterValidator(_passable)]
+Name = Annotated[str, AfterValidator(_printable)]
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:
@@ -72,17 +94,17 @@ class Settings(Table):
 
     name: str = Field(min_length=1)
     command: tuple[Text, ...] | None = Field(default=None, min_length=1)
-    function: str | None = None
-    python: tuple[str, ...] = Field(default=(sys.executable,), min_length=1)
+    function: Name | None = None
+    python: tuple[Text, ...] = Field(default=(sys.executable,), min_length=1)
     scene_format: Annotated[Literal["json", "mitsuba", "pbrt", "twinlens"], Word] | None = None
-    scene_template: str | None = None
+    scene_template: Name | None = None
     triangles: Flag = False
     image_format: Annotated[str, Word] | None = None
-    output: str | None = None
+    output: Name | None = None
     encoding: Annotated[str, Word] | None = None
     features: tuple[Annotated[str, Word], ...] | None = None
     spp: int | None = Field(default=None, strict=True, gt=0)  # If it always takes so many.
-    env: dict[str, Text] = Field(default_factory=dict)
+    env: dict[Name, Text] = Field(default_factory=dict)
     timeout: Positive = Field(default=300.0, le=1e6)  # For one picture [s].
     jobs: int | None = Field(default=None, strict=True, gt=0, le=MOST_JOBS)
     tolerance: Fraction = 0.0

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arrays import FloatArray
+from ..corners import uv_span
 from ..model import Scene
 from ..textures import Checker, Texture, grid_of, read_texels
 from .outputs import SideFile
@@ -37,19 +39,23 @@ def texture_of(material: object) -> Texture | None:
 class Pictures:
     """The pictures of one scene, each as a PFM file of linear values."""
 
-    def __init__(self) -> None:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
         self.files: dict[str, SideFile] = {}
-        self.name = cache(self._name)
+        self.name, self.texture = cache(self._name), cache(self._texture)
 
-    def texture(self, texture: Texture) -> dict[str, object]:
-        table = dict(texture)
-        if not isinstance(texture, Checker):
-            grid_of(texture)  # Refuses what the tracers do.
-            table["file"] = self.name(texture.file, texture.encoding)
-        return table
+    def _texture(self, texture: Texture) -> dict[str, object]:
+        """As the tracers have it: a picture that repeats, whatever its `wrap`."""
+        if isinstance(texture, Checker):
+            return dict(texture)
+        grid = grid_of(texture, partial(uv_span, self.scene, texture))
+        laid = {"file": self._add(grid.texels[::-1]), "scale": grid.scale, "offset": grid.offset}
+        return dict(texture) | laid
 
-    def _name(self, file: Path, encoding: str | None = None) -> str:
-        texels = read_texels(file, encoding)
+    def _name(self, file: Path) -> str:
+        return self._add(read_texels(file))
+
+    def _add(self, texels: FloatArray) -> str:
         header = b"PF\n%d %d\n-1.0\n" % texels.shape[1::-1]
         side_file = SideFile(
             ".pfm", partial(iter, [header, np.asarray(texels[::-1], "<f4").tobytes()])

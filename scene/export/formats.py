@@ -31,7 +31,7 @@ class Exporter:
         self.scene, self.triangles = scene, triangles
         self._parts = resolve_parts(scene, triangles)
         rays = ray_files(scene)
-        pictures = Pictures()
+        pictures = Pictures(scene)
         self._resolved = resolve_document(scene, self._parts, rays, pictures)
         self._files = (*(file for file, _ in rays), *pictures.files.values())
 

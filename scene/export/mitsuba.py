@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..mitsuba.parser import MAX_VALUE_LENGTH
 from ..mitsuba.sensors import CROP_KEYS, is_box_radius
 from ..model import MAX_BOUNCES
 from . import document as doc
@@ -182,7 +181,7 @@ def _facets(material: doc.Metal | doc.RoughGlass) -> dict[str, object]:
 def _add_shared_bsdf(root: Element, material: doc.Material) -> str | None:
     """Its id. A material whose name cannot be one is written out in each shape instead."""
     name = material.name
-    if not (name and name.isprintable() and len(name) <= MAX_VALUE_LENGTH):
+    if not (name and name.isprintable()):
         return None
     escaped = name.replace("$", r"\$")
     _add_bsdf(root, material).set("id", escaped)

@@ -15,7 +15,7 @@ from ..arrays import FloatArray
 from ..bodies import STILL_BODY
 from ..corners import shape_corners
 from ..model import Scene
-from ..primitives import Kind, Primitives, shape_primitives
+from ..primitives import Kind, Primitives, primitives_of_each
 from ..ray_sources import RaySource, place_rays
 from ..view import CameraKind, View, resolve_view
 from . import document
@@ -47,8 +47,9 @@ class Part:
 
 def resolve_parts(scene: Scene, triangles: bool) -> list[Part]:
     parts = []
-    for index, shape in enumerate(scene.shapes):
-        primitives, sides = shape_primitives(shape), scene.sides(shape)
+    for index, primitives in enumerate(primitives_of_each(scene.shapes)):
+        shape = scene.shapes[index]
+        sides = scene.sides(shape)
         is_textured, is_round = any(map(texture_of, sides)), shape.kind == "sphere"
         if triangles and is_textured and shape.kind in ("sphere", "disc"):
             raise Inexpressible(f"triangles cannot keep the texture of shapes[{index}]")

@@ -1,6 +1,5 @@
 """Lens files: our TOML, and the tables that books, spreadsheets and pbrt keep."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from pydantic import ValidationError
 
 from ..errors import SceneError, naming
 from ..sensor import bare
+from ..toml import parse_toml
 from ..values import nearest
 from .prescription import Prescription, Surface
 
@@ -47,10 +47,7 @@ def read_lens(path: Path) -> Prescription:
 
 
 def _toml_rows(text: str) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise SceneError(f"is cut off or is not valid TOML: {error}") from None
+    document = parse_toml(text)
     rows = _lower(document).get("surfaces")
     if len(document) != 1 or not isinstance(rows, list):
         raise SceneError("a lens in TOML holds the list surfaces = [...] and nothing else")

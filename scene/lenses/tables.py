@@ -2,12 +2,20 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import SceneError
 from ..rays.layout import LENGTH_UNITS
-from ..rays.text import as_number, complain, count_numbers, is_filler, length_unit_named, split
+from ..rays.text import (
+    MINUS,
+    as_number,
+    complain,
+    count_numbers,
+    is_filler,
+    length_unit_named,
+    split,
+)
 from .prescription import COLUMNS
 
 DELIMITERS = (";", "\t", "|", ",", None)  # None is white space.
@@ -64,7 +72,7 @@ def table_rows(text: str) -> dict[str, dict[str, Any]]:
 
 
 def _cells(line: str, delimiter: str | None) -> list[str]:
-    return split(line.lower().replace("\N{MINUS SIGN}", "-"), delimiter)
+    return split(line.lower().replace(MINUS, "-"), delimiter)
 
 
 def _is_surface(row: list[str]) -> bool:
@@ -92,6 +100,12 @@ def _heading(lines: list[str], delimiter: str | None, width: int) -> dict[str, C
             raise complain(number, line, f"is a heading with no column named {missing[0]}")
         if len(found) > len(dict(found)):
             raise complain(number, line, "is a heading that names a column twice")
+        if not delimiter and is_filler(line) and len(found) == len(columns) == width:
+            # A comment may say more, but it names every column, and so gives their order.
+            order = sorted(one.place for one in columns.values())
+            return {
+                name: replace(one, place=order.index(one.place)) for name, one in columns.items()
+            }
         if not delimiter and len(labels) != width:
             raise complain(number, line, f"names {len(labels)} columns, over {width} values")
         return columns

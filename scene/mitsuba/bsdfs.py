@@ -1,6 +1,7 @@
 """Mitsuba's BSDFs, as the materials of a shape's two sides."""
 
 from ..documents import Document
+from .metals import NAMED_METALS
 from .plugins import Plugin
 from .textures import Library, translate_texture
 
@@ -30,16 +31,6 @@ NAMED_IORS = {
     "diamond": 2.419,
 }
 
-# eta and k, as Mitsuba reduces each metal's measured spectra to RGB.
-NAMED_METALS = {
-    "none": ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0)),
-    "ag": ((0.1553, 0.1167, 0.1384), (4.8284, 3.1222, 2.1469)),
-    "al": ((1.6575, 0.8804, 0.5212), (9.2238, 6.2695, 4.837)),
-    "au": ((0.143, 0.3753, 1.442), (3.983, 2.3856, 1.6034)),
-    "cr": ((4.3697, 2.9165, 1.6549), (5.2065, 4.2313, 3.7547)),
-    "cu": ((0.201, 0.9237, 1.1022), (3.9133, 2.453, 2.1421)),
-    "w": ((4.3708, 3.3002, 2.9984), (3.5006, 2.6049, 2.2732)),
-}
 OPAQUE = ("diffuse", "conductor", "roughconductor", "plastic")
 CLEAR = ("dielectric", "roughdielectric")
 

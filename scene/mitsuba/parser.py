@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from xml.etree.ElementTree import Element, ParseError
 
@@ -20,7 +21,8 @@ PLUGIN_TAGS = (
 # Includes and parameters can each double at every level, so a small file could take for ever.
 MAX_NESTING = 32  # Of plugins and included files together.
 MAX_INCLUDES = 10_000
-MAX_VALUE_LENGTH = 10_000
+MAX_REREAD = 2**22  # [bytes] Of files that are included again, at every time but their first.
+MAX_EXPANSION = 2**24  # Characters that all $parameters together stand for.
 
 
 @dataclass
@@ -43,7 +45,7 @@ def find(name: str, folders: Iterable[Path]) -> Path:
     """The first file or folder of this name in a search path."""
     for folder in folders:
         path = folder / PureWindowsPath(name).as_posix()
-        if path.exists():
+        if path.is_file() or path.is_dir():  # A device or a pipe might never end.
             return path.absolute()
     raise SceneError(f'cannot find "{name}"')
 
@@ -62,6 +64,8 @@ class _Parser:
         self._by_id: dict[str, Plugin] = {}
         self._holders: list[Plugin] = []  # Those with a <ref> among their children.
         self.included: list[Path] = []
+        self._seen: set[Path] = set()
+        self._reread = self._expansion = 0
 
     def add_file(
         self, chain: tuple[Path, ...], folders: list[Path], parent: Plugin, depth: int
@@ -141,6 +145,10 @@ class _Parser:
         self.included.append(path)
         if len(self.included) > MAX_INCLUDES:
             raise SceneError(f"the scene has more than {MAX_INCLUDES:,} includes")
+        self._reread += path.stat().st_size * (path.resolve() in self._seen)
+        self._seen.add(path.resolve())
+        if self._reread > MAX_REREAD:
+            raise SceneError(f"files that are included again come to over {MAX_REREAD:,} bytes")
         try:
             # The folders are copied, since a <path> in an included file ends with that file.
             self.add_file((*file.chain, path), list(file.folders), parent, depth + 1)
@@ -161,10 +169,7 @@ class _Parser:
 
     def _substitute(self, element: Element) -> None:
         for key, text in element.items():
-            value = re.sub(r"\\\$|\$([^$\\]*)", self._expand, text)
-            if len(value) > MAX_VALUE_LENGTH:
-                raise SceneError(f"<{element.tag}> has a {key} of {len(value):,} characters")
-            element.set(key, value)
+            element.set(key, re.sub(r"\\\$|\$([^$\\]*)", self._expand, text))
 
     def _expand(self, match: re.Match[str]) -> str:
         """Replace the longest parameter name that follows a dollar sign, unless it is escaped."""
@@ -176,6 +181,9 @@ class _Parser:
             name = re.split(r"\W", text)[0]
             raise SceneError(f"${name} has no value; give -D {name}=... or an earlier <default>")
         self._unused.discard(name)
+        self._expansion += len(self.parameters[name])
+        if self._expansion > MAX_EXPANSION:
+            raise SceneError(f"$parameters stand for more than {MAX_EXPANSION:,} characters")
         return self.parameters[name] + text.removeprefix(name)
 
 
@@ -207,6 +215,6 @@ def _add_property(element: Element, file: _File, plugin: Plugin) -> None:
     if name in plugin:
         plugin.refuse(f'the property "{name}" is given twice')
     try:
-        plugin.properties[name] = parse_property(element)
+        plugin.properties[name] = parse_property(element, partial(find, folders=file.folders))
     except SceneError as error:
         plugin.refuse(f"{name}: {error}" if name else str(error))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import FloatArray
 from ..errors import SceneError
+from .spectra import rgb_of_spectrum
 
 # Equal power at all wavelengths, in linear sRGB. It is not grey, because sRGB's white is D65.
 EQUAL_ENERGY_WHITE = (1.204794, 0.948291, 0.908916)
@@ -104,10 +105,10 @@ class Plugin:
 
     def choice(self, name: str, default: str, *others: str) -> str:
         """One of some words, in any letter case."""
-        word, words = self.string(name, default).lower(), (default, *others)
-        if word not in words:
-            self.refuse(f'{name} "{word}" is not supported; use {", ".join(words)}')
-        return word
+        word, words = self.string(name, default), {one.lower(): one for one in (default, *others)}
+        if word.lower() not in words:
+            self.refuse(f'{name} "{word}" is not supported; use {", ".join(words.values())}')
+        return words[word.lower()]
 
     def vector(self, name: str) -> list[float]:
         return list(self._get(name, (0.0, 0.0, 0.0), "point", "vector"))
@@ -115,6 +116,10 @@ class Plugin:
     def color(self, name: str, default: float) -> list[float]:
         """Linear RGB. A constant spectrum is grey as a reflectance, but not as light."""
         value = self._get(name, default, "rgb", "float", "integer", "spectrum")
+        if np.ndim(value) == 2:
+            rgb = rgb_of_spectrum(value, is_light=self.tag == "emitter")
+            is_share = self.tag != "emitter" and name not in ("eta", "k")
+            return list((np.minimum(rgb, 1) if is_share else rgb).tolist())
         is_spectrum = name in self and self.properties[name].tag == "spectrum"
         white = EQUAL_ENERGY_WHITE if is_spectrum and self.tag == "emitter" else np.ones(3)
         return [float(channel) for channel in np.multiply(value, white)]

@@ -2,13 +2,16 @@
 
 import math
 import re
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
 from pydantic import ValidationError
 
 from ..arrays import FloatArray
-from ..errors import SceneError
+from ..errors import SceneError, naming
 from ..shapes import ROUNDNESS
 from ..transforms import Rotation, Transform, compose
 from ..values import LARGEST_NUMBER, are_parallel
@@ -44,8 +47,8 @@ def parse_number(text: str) -> float:
     return number
 
 
-def parse_property(element: Element) -> Property:
-    """The value of an element whose tag is one of PROPERTY_TAGS."""
+def parse_property(element: Element, find: Callable[[str], Path]) -> Property:
+    """The value of an element whose tag is one of PROPERTY_TAGS. `find` gives a named file."""
     tag = element.tag
     if tag == "transform":
         attributes(element, "name")
@@ -53,8 +56,8 @@ def parse_property(element: Element) -> Property:
     if tag in ("point", "vector"):
         attributes(element, "name", *(("value",) if "value" in element.attrib else _XYZ))
         return Property(tag, _xyz(element, 0.0))
-    if tag == "spectrum" and ("filename" in element.attrib or ":" in element.get("value", "")):
-        raise SceneError("a spectrum by wavelength is not supported; give <rgb>")
+    if tag == "spectrum" and "filename" in element.attrib:
+        return Property(tag, _spectrum_file(find(attributes(element, "name", "filename")[1])))
 
     _, text = attributes(element, "name", "value")
     match tag:
@@ -66,11 +69,33 @@ def parse_property(element: Element) -> Property:
             if not re.fullmatch(r"\s*-?[0-9]{1,19}\s*", text):
                 raise SceneError(f'"{text}" is not an integer')
             return Property(tag, int(text))
+        case "spectrum" if ":" in text:
+            return Property(
+                tag, _spectrum(one.split(":") for one in text.replace(",", " ").split())
+            )
         case "float" | "spectrum":
             return Property(tag, parse_number(text))
         case "rgb":
             return Property(tag, _one_or_three(text))
     return Property(tag, text)
+
+
+def _spectrum_file(path: Path) -> FloatArray:
+    with naming(path.name):
+        if path.suffix.lower() != ".spd":
+            raise SceneError("a spectrum's file ends in .spd")
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        return _spectrum(words for line in lines if (words := line.partition("#")[0].split()))
+
+
+def _spectrum(pairs: Iterable[list[str]]) -> FloatArray:
+    """Rows of wavelength [nm] and value."""
+    rows = [[*map(parse_number, pair)] for pair in pairs]
+    if len(rows) < 2 or any(len(row) != 2 for row in rows):
+        raise SceneError("a spectrum is two or more pairs of a wavelength and a value")
+    if any(later < earlier for (earlier, _), (later, _) in pairwise(rows)):
+        raise SceneError("the wavelengths of a spectrum must rise")
+    return np.array(rows)
 
 
 def _numbers(text: str, *counts: int) -> list[float]:

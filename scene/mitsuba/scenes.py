@@ -26,10 +26,7 @@ def read_mitsuba(path: Path, defines: Mapping[str, str]) -> Document:
     Raises:
         SceneError: With one line that names what cannot be rendered as Mitsuba would.
     """
-    try:
-        return _translate(parse(path, defines))
-    except SceneError as error:  # A quoted value may hold a line break.
-        raise SceneError(" ".join(str(error).splitlines())) from None
+    return _translate(parse(path, defines))
 
 
 def _translate(parsed: Parsed) -> Document:
@@ -75,7 +72,7 @@ def _own_settings(parameters: Mapping[str, str], render: Document) -> Document:
 def _integrator(integrator: Plugin) -> Document:
     """Its keys of `render`."""
     integrator = _unwrapped(integrator)
-    integrator.require_type("path", "ptracer", "direct")
+    integrator.require_type("path", "ptracer", "direct", "volpath")  # Any medium is refused.
     if integrator.boolean("hide_emitters"):
         integrator.refuse('"hide_emitters" = true is not supported')
     integrator.ignore("timeout", "samples_per_pass", "block_size")

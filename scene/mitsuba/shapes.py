@@ -1,5 +1,6 @@
 """Mitsuba's shapes. The front of each is the side to which its shading normal points."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from ..arrays import FloatArray
 from ..documents import Document
 from ..errors import SceneError
-from ..meshes import read_surface
+from ..meshes import read_surface, read_triangles
+from ..records import check_triangles
 from .bsdfs import translate_bsdf
 from .emitters import translate_emission
 from .plugins import Plugin
@@ -15,16 +17,14 @@ from .textures import Library
 
 FLATNESS = 1e-3  # Normals printed to four digits lie well within this angle [rad] of the truth.
 STRAY_AREA = 1e-3  # The share of a mesh whose normals may point to the other side, as slivers do.
-MAX_COPIES = (
-    100_000  # Of shapes by instances. Their count is a product, so a small file can ask it.
-)
-MESHES = ("obj", "ply")
+MAX_COPIES = 100_000  # Of shapes by instances, whose count is a product.
+MESHES = ("obj", "ply", "serialized")
 SHAPES = ("rectangle", "cube", "disk", "sphere", *MESHES)
 
 
 def translate_shapes(shapes: list[Plugin], library: Library) -> list[Document]:
     """The tables of `shapes`. The copies that instances make come last, group by group."""
-    tables = []
+    loose = []
     placements: dict[Plugin, list[Document]] = {}
     for shape in shapes:
         shape.require_type(*SHAPES, "shapegroup", "instance")
@@ -35,12 +35,21 @@ def translate_shapes(shapes: list[Plugin], library: Library) -> list[Document]:
             placements.setdefault(group, []).append({"matrix": shape.world_from_object().tolist()})
             shape.refuse_unread()
         elif shape.type != "shapegroup":
-            tables.append(_shape(shape, library))
+            loose.append(shape)
     if sum(len(group.children) * len(steps) for group, steps in placements.items()) > MAX_COPIES:
         raise SceneError(f"instances make more than {MAX_COPIES:,} shapes")
+    _refuse_huge([*loose, *(one for group in placements for one in group.nested("shape"))], library)
+    tables = [_shape(shape, library) for shape in loose]
     for group, steps in placements.items():
         tables += _copies(group, steps, library)
     return tables
+
+
+def _refuse_huge(shapes: list[Plugin], library: Library) -> None:
+    """Each use of a mesh is looked over, so those that are used again and again are counted."""
+    uses = Counter(_source(shape, library) for shape in shapes if shape.type in MESHES)
+    repeated = (len(read_triangles(*source)) * count for source, count in uses.items() if count > 1)
+    check_triangles(sum(repeated))
 
 
 def _copies(group: Plugin, steps: list[Document], library: Library) -> list[Document]:
@@ -66,7 +75,7 @@ def _shape(shape: Plugin, library: Library) -> Document:
 
     bsdf, emitter = shape.only("bsdf"), shape.only("emitter")
     flips_v = shape.type == "sphere"
-    if shape.type in MESHES:
+    if shape.type in ("obj", "ply"):
         flips_v = shape.boolean("flip_tex_coords", shape.type == "obj")
     if emitter:
         table["emission"] = translate_emission(emitter)
@@ -98,23 +107,29 @@ def _solid(shape: Plugin) -> tuple[Document, bool]:
     return {"kind": "quad", "u": [1.0, 0.0, 0.0], "v": [0.0, 1.0, 0.0]}, False
 
 
-def _mesh(shape: Plugin, library: Library) -> tuple[Document, bool]:
-    """As `_solid`. Without normals from the file, Mitsuba goes by the winding in the world."""
+def _source(shape: Plugin, library: Library) -> tuple[Path, int]:
+    """A mesh's file, and its part of that."""
     file = library.file(shape)
     if file.suffix.lower() != f".{shape.type}":
         shape.refuse(f'"{file.name}" should end in .{shape.type}')
+    return file, shape.integer("shape_index", 0, least=0) if shape.type == "serialized" else 0
+
+
+def _mesh(shape: Plugin, library: Library) -> tuple[Document, bool]:
+    """As `_solid`. Without normals from the file, Mitsuba goes by the winding in the world."""
+    file, part = _source(shape, library)
     is_smooth, is_reversed = False, _is_mirrored(shape)
     if not shape.boolean("face_normals"):
         try:
-            is_smooth, is_reversed = _shading(shape, file)
+            is_smooth, is_reversed = _shading(shape, file, part)
         except SceneError as error:
             shape.refuse(str(error))
-    return {"kind": "mesh", "file": str(file), "smooth": is_smooth}, is_reversed
+    return {"kind": "mesh", "file": str(file), "part": part, "smooth": is_smooth}, is_reversed
 
 
-def _shading(shape: Plugin, file: Path) -> tuple[bool, bool]:
+def _shading(shape: Plugin, file: Path, part: int) -> tuple[bool, bool]:
     """Whether any shading normal is not its face's own, and whether they oppose our fronts."""
-    triangles, vertex_indices, file_normals, _ = read_surface(file, with_normals=True)
+    triangles, vertex_indices, file_normals, _ = read_surface(file, part, with_normals=True)
     # Normals are compared in the world, because a stretch can widen the angle between them.
     to_world = np.linalg.inv(shape.world_from_object()[:3, :3])  # For normals as row vectors.
     across = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

@@ -43,8 +43,8 @@ def translate_texture(texture: Plugin, library: Library, flips_v: bool) -> Docum
             "file": str(library.file(texture)),
             "interpolation": texture.choice("filter_type", "bilinear", "nearest"),
             "encoding": "linear" if texture.boolean("raw") else None,
+            "wrap": texture.choice("wrap_mode", "repeat", "mirror", "clamp"),
         }
-        texture.choice("wrap_mode", "repeat")
         texture.ignore("accel", "format")
     texture.refuse_unread()
     return table | {"scale": [scale_u, scale_v], "offset": [offset_u, offset_v]}

@@ -36,6 +36,24 @@ def read_heading(line: str) -> list[Column]:
     return max(([*map(_column, labels)] for labels in readings), key=count_known)
 
 
+def with_units(heading: list[Column], line: str) -> list[Column] | None:
+    """The columns with the units that a line under them gives, if it is such a line."""
+    for delimiter in DELIMITERS:
+        units = [cell.strip("()[]-") for cell in split(line, delimiter)]
+        pairs = list(zip(heading, units, strict=False))
+        said = [(column, unit) for column, unit in pairs if column.name and unit]
+        if len(units) == len(heading) and said and all(_can_have(*pair) for pair in said):
+            return [
+                column._replace(label=f"{column.label} ({unit})", unit=unit) if unit else column
+                for column, unit in pairs
+            ]
+    return None
+
+
+def _can_have(column: Column, unit: str) -> bool:
+    return _is_unit(unit.lower()) and column.unit.lower() in ("", unit.lower())
+
+
 def count_known(heading: list[Column]) -> int:
     return sum(column.name is not None for column in heading)
 

@@ -1,10 +1,9 @@
 """Plain tables of x y z l m n flux and perhaps a wavelength, as text or as a numpy array."""
 
 from pathlib import Path
-from tokenize import TokenError
 
-import numpy as np
-
+from ...images.files import ImageError
+from ...images.npy import map_npy
 from ..errors import SceneError
 from .colours import Colour, FluxUnit, Records, Tristimulus, Wavelengths
 from .headings import (
@@ -15,6 +14,7 @@ from .headings import (
     Column,
     count_known,
     read_heading,
+    with_units,
 )
 from .layout import LENGTH_UNITS, Layout
 from .text import Text, cells, complain, count_numbers, is_filler, length_unit_named
@@ -26,8 +26,8 @@ TEXT_FORMAT = "text table"
 
 def read_npy(path: Path) -> Layout:
     try:
-        table = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError):
+        table = map_npy(path)
+    except ImageError:
         raise SceneError("is truncated or damaged, or is an array of Python objects") from None
     if table.dtype.kind not in "fiu" or table.ndim != 2 or table.shape[1] not in WIDTHS:
         raise SceneError(
@@ -44,12 +44,14 @@ def read_text(text: Text, default_unit: str = "m") -> Layout:
     number, heading = found
     if fault := _heading_fault(heading):
         raise complain(number, text.head[number], fault)
+    start = text.next_row(number + 1)
+    if measured := with_units(heading, text.head[start]):
+        heading, start = measured, text.next_row(start + 1)
 
     named = {column.name: column for column in heading}
     colour, colour_names = _colour(named)
     wanted = [heading.index(named[name]) for name in (*REQUIRED, *colour_names)]
     skipped = [i for i in range(len(heading)) if i not in wanted]
-    start = text.next_row(number + 1)
     _check_width(start, text.head[start], heading)
     records = text.read(start, wanted, skipped)
 

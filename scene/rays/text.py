@@ -15,6 +15,7 @@ from ..errors import SceneError
 from .layout import LENGTH_UNITS
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+MINUS = "\N{MINUS SIGN}"  # As in numbers that are copied from a document.
 HEAD_LINES = 1000  # The rays start within these.
 DELIMITERS = (";", None, "\t", ",")  # None is white space. The last may be a decimal mark instead.
 
@@ -43,7 +44,7 @@ def length_unit_named(word: str) -> str | None:
 
 def as_number(cell: str) -> float | None:
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace(MINUS, "-"))
     except ValueError:
         return None
 
@@ -134,7 +135,7 @@ class Text:
                     continue
                 if end and line.strip().lower() == end:
                     return
-                values = _without_comment(line) if "#" in line else line
+                values = (_without_comment(line) if "#" in line else line).replace(MINUS, "-")
                 yield values.translate(_SWAP_MARKS) if swap else values
 
         with self._open() as file:

@@ -107,6 +107,8 @@ SECOND_VALUES: dict[str, Any] = {
     "interpolation": "nearest",
     "encoding": "linear",
     "ImageTexture.file": "other_texture.ppm",
+    "wrap": "clamp",
+    "part": 1,
     "smooth": True,
     "instances": [{"translate": [-0.5, 0, 0]}, {"translate": [1, 0, 0]}],
     "crop": [2, 2, 8, 8],
@@ -178,6 +180,8 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "back_material": {"shapes.1.flip_normals": True},
     "sample_border": {"film.filter": {"kind": "tent", "radius": 4}},
     "photons": {"lights.0": RAYS, "render.photons": 4},
+    "wrap": {"materials.paint.texture.scale": 3},
+    "part": {"shapes.1.file": Path(__file__).with_name("two.serialized")},
     "full_well": {"sensor.shot_noise": True},
 }
 MOTION = {"velocity": [1, 0, 0], "angular_velocity": [0, 40, 40], "pivot": [1, 0, 0]}
