@@ -25,6 +25,7 @@ MOST_BYTES, MOST_FILES = 2**29, 2**12  # Of each kind.
 ABANDONED = 24 * 3600  # [s] No writer is still at work in a folder of this age.
 # Where we, PoCL and pyopencl keep things, within the user's cache folder.
 USED = ("twinlens", "pocl/kcache", "pyopencl", "pytools")
+ROOM = 2**24  # [bytes] PoCL's compiler aborts its process if the disk fills.
 UNUSABLE = (OSError, ImageError, RuntimeError)  # The last is for a user with no home.
 
 Arrays = dict[str, NDArray[Any]]
@@ -54,7 +55,7 @@ def shelter_caches() -> None:
     """
     try:
         for name in USED:
-            check_place(platformdirs.user_cache_path() / name / "trial")
+            check_place(platformdirs.user_cache_path() / name / "trial", ROOM)
     except UNUSABLE:
         with suppress(OSError):
             os.environ["XDG_CACHE_HOME"] = folder = tempfile.mkdtemp(prefix="twinlens-cache-")

@@ -1,6 +1,8 @@
 """Writing any file whole or not at all, and finding out early that it cannot be written."""
 
+import errno
 import os
+import shutil
 import stat
 import sys
 import tempfile
@@ -26,10 +28,13 @@ class ImageError(Exception):
     """A file cannot be read or written. The message is one line that names file and cause."""
 
 
-def check_place(path: Path) -> None:
-    """Refuse now what could not be written after a long run. A full disk shows in a trial."""
-    with _naming(path), tempfile.TemporaryFile(dir=_nearest(_target(path))) as trial:
-        trial.write(b"?")
+def check_place(path: Path, room: int = 0) -> None:
+    """Refuse now what could not be written after a long run, or lacks so many bytes of room."""
+    with _naming(path):
+        with tempfile.TemporaryFile(dir=(folder := _nearest(_target(path)))) as trial:
+            trial.write(b"?")
+        if room and shutil.disk_usage(folder).free < room:
+            raise OSError(os.strerror(errno.ENOSPC))
 
 
 def check_writable(

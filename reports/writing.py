@@ -44,8 +44,10 @@ def write_report(
 
 def write_run(run: Run, out: Folder | None, history: Folder | None) -> None:
     """Its report and its record, both or neither."""
-    records = {} if history is None else new_records(run, history)
-    write_whole(records | ({} if out is None else report_files(run, out, history)))
+    files = {} if history is None else new_records(run, history)
+    if out is not None:
+        files.update(report_files(run, out, history))
+    write_whole(files)
 
 
 def report_files(run: Run, folder: Folder, history: Folder | None) -> dict[Path, bytes]:

@@ -13,7 +13,7 @@ from ...cases import CaseError
 from ...images import Image, ImageError
 from ...images.files import check_place, write_whole
 from ...scene.errors import naming
-from ...scene.files import read_toml
+from ...scene.toml import read_toml
 from ..targets import Named
 from .jobs import Job, RenderFailure, read_picture
 from .renderer import Renderer
