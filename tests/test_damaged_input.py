@@ -226,6 +226,7 @@ FINDINGS = [
     ("TOML scene", 1, b"200", b"9" * 5000, "not valid TOML"),
     ("TOML scene", 1, b"radius = 2", "radius =\xa02".encode(), "retype the NO-BREAK SPACE"),
     ("Mitsuba XML", 1, b"0 2 0", b"0 1e-320 0", "a scale is beyond"),
+    ("lens TOML", 0, b"20, stop = true },\n[60, 6,", b"1e9, stop = true },\n[inf, 1e9,", "narrow"),
     ("settings", 0, b"shapes[1]", b"shapes[%s]" % (b"9" * 5000), "cannot set"),
     ("settings", 0, b"paint.pfm", b"x" * 300, "no such file"),
     ("NumPy rays", 0, b"'<f8'", b"'\\<8'", "damaged"),

@@ -42,6 +42,8 @@ CONSTANTS = {  # By how its row begins.
     "XML: shapes": "scene.mitsuba.shapes.MAX_COPIES",
     "Bytes of a baseline": "harness.baseline_files.MOST_BYTES",
     "`jobs`": "harness.outside.renderer.MOST_JOBS",
+    "Shards": "harness.shards.MOST_SHARDS",
+    "Bytes of one scene": "harness.luggage.MOST_BYTES",
 }
 CAMERA = "[camera]\nposition = [0, 0, 4]\nlook_at = [0, 0, 0]\n"
 SECONDS = 2  # Of CPU time, which a busy machine does not stretch.
@@ -85,6 +87,7 @@ def test_the_command_refuses_at_once(twinlens, tmp_path, name, text, options, ca
 
 
 def assert_refused(cause, action):
+    importlib.import_module("trimesh")  # An import is slow while memory is traced.
     tracemalloc.start()
     try:
         with pytest.raises(ERRORS, match=cause):

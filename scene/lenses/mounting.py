@@ -86,6 +86,8 @@ def mount(table: Prescription, sensor_distance: float, reach: float) -> Lens:
     rear = inward[table.stop :].copy()
     rear[0, 1] = 0
     rays = survey(outward[len(rear) :], rear, MM * entrance, MM * sensor_distance, MM * reach)
+    if not np.square(rays.sensor).any():
+        raise SceneError("the lens is so long and narrow that it passes light only along its axis")
     rings = exit_rings(rays, MM * reach)
     first, last = table.surfaces[0], table.surfaces[-1]
 
