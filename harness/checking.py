@@ -157,10 +157,11 @@ def _terms(
 ) -> dict[str, str]:
     """What the shards of one run have in common. Their machines and devices may differ."""
     hardware = replay.hardware
+    changes_files = outsider and outsider.update_baseline  # So the next shard sees other changes.
     terms = {
         "version of twinlens": version("twinlens"),
         "commit": commit,
-        "digest of uncommitted changes": changes_digest(),
+        "digest of uncommitted changes": None if changes_files else changes_digest(),
         **(outsider.terms if outsider else {"renderer": "twinlens"}),
         "--tracer": hardware.tracer,
         "--device all": wants_every_device(hardware),
