@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from threading import RLock
 from typing import Any
 
 from .. import harness
@@ -41,6 +42,9 @@ def _run(arguments: Sequence[str]) -> dict[str, Any]:
     except UsageError as error:
         return _error(str(error))
 
+    from tqdm import tqdm
+
+    tqdm.set_lock(RLock())  # Its own is between processes, and a prompt end would leak it.
     try:
         return dict(import_module(f".{options.command}", __package__).run(options))
     except harness.ERRORS as error:

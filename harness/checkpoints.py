@@ -1,5 +1,6 @@
 """An unfinished film on disk, from which the same render goes on."""
 
+import shutil
 import signal
 import threading
 import time
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Checkpointed:
         self.film, self.course, self._make_key = Film(pixels), course, key
         self.file = output and output.with_name(output.name + SUFFIX)
         self.done = self.saved = 0  # [steps]
-        self.notes: dict[str, None] = {}
+        self.beginning = self.failure = ""  # For the user.
         self.due, self.is_whole, self.is_foreign = time.perf_counter() + INTERVAL, True, False
 
     def __enter__(self) -> Self:
@@ -46,11 +47,18 @@ class Checkpointed:
         if error is None:
             with suppress(OSError):
                 if self.file and not self.is_foreign:
+                    shutil.rmtree(_drafts_of(self.file), ignore_errors=True)
                     self.file.unlink()
         elif self.is_whole and (is_interrupt or self.saved or time.perf_counter() > self.due):
             self._save()
+        if error and is_interrupt and self.failure:
+            error.add_note(self.failure)
         if error and is_interrupt and self.saved:
             error.add_note(f"stopped at {self.share(self.saved):.0%}; the same command resumes")
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for note in (self.beginning, self.failure) if note]
 
     def add(self, traced: Traced) -> None:
         with _uninterrupted():
@@ -73,11 +81,10 @@ class Checkpointed:
         key, began = self._key, time.perf_counter()
         arrays: Arrays = {**self.film.arrays, "key": np.array(key), "done": np.array(self.done)}
         try:
-            with whole_file(self.file) as draft, draft.open("wb") as stream:
-                np.savez(stream, seal=digest_of(arrays), **arrays)  # type: ignore[arg-type]
+            _write(self.file, {**arrays, "seal": np.array(digest_of(arrays))})
             self.saved, self.is_foreign = self.done, False
-        except ImageError as error:  # The picture is smaller, and may still fit.
-            self.notes[f"a checkpoint could not be written: {error}"] = None
+        except (ImageError, OSError) as error:  # The picture is smaller, and may still fit.
+            self.failure = f"a checkpoint could not be written: {error}"
         now = time.perf_counter()
         self.due = now + max(INTERVAL, (now - began) / COST)
 
@@ -90,15 +97,29 @@ class Checkpointed:
         except Exception:  # Damage has no error type of its own.
             is_whole = False
         if not is_whole:
-            self.notes[f"{file} is damaged, so the render started afresh"] = None
+            self.beginning = f"{file} is damaged, so the render started afresh"
         elif str(arrays.pop("key")) != key:
             self.is_foreign = True
-            note = f"{file} is of another scene, seed, device or version, so it was not used"
-            self.notes[note] = None
+            self.beginning = f"{file} is of another scene, device or version, and was not used"
         else:
             self.done = self.saved = int(arrays.pop("done"))
             self.film.arrays = arrays
-            self.notes[f"resumed at {self.share(self.done):.0%} from {file}"] = None
+            self.beginning = f"resumed at {self.share(self.done):.0%} from {file}"
+
+
+def _drafts_of(file: Path) -> Path:
+    return file.with_name(f".{file.name}")
+
+
+def _write(file: Path, arrays: dict[str, Any]) -> None:
+    """By way of a folder with a fixed name, so that what a kill leaves is cleared the next time."""
+    finished = _drafts_of(file) / file.name
+    try:
+        with whole_file(finished) as draft, draft.open("wb") as stream:
+            np.savez(stream, **arrays)
+        finished.replace(file)
+    finally:
+        shutil.rmtree(finished.parent, ignore_errors=True)
 
 
 @contextmanager

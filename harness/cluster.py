@@ -25,7 +25,7 @@ from ..methods.processes import Crashed, Parcel, Pool, Team, outcome_of, value_o
 from .digests import source_digest
 from .luggage import Bundle, Lodging, pack, receive
 
-CONNECTING = 6.0  # The longest wait for a scheduler to take the connection [s],
+CONNECTING = 5.0  # The longest wait for a scheduler to take the connection [s],
 ANSWERING = 30.0  # for it to answer a question,
 STAFFING = 10.0  # and for a cluster without workers to get one.
 RETRIES = 3  # Of a job whose process was killed.
@@ -42,7 +42,7 @@ class Cluster(Pool):
         """
         _refuse_malformed(address)
         self.address, self.first = address, dict[str, str]()  # By identity, a worker that has it.
-        bundle, self.slots = pack((identify, shared)), 0
+        host = _Host(source_digest(), pack((identify, shared)))
         with ExitStack() as stack:
             stack.enter_context(_hushed())
             try:
@@ -55,15 +55,21 @@ class Cluster(Pool):
             self._count_slots()
             with self._blamed():
                 self.client.register_plugin(_Janitor(self.client.id, self.name), self.name)
-                self.client.register_plugin(_Host(source_digest(), bundle), self.name)
+                self._install(host)
             self.executor = self.client.get_executor(pure=False, retries=RETRIES)  # type: ignore[no-untyped-call]
             self.cleanup = stack.pop_all()
 
-    def submit(self, job: Callable[..., Any]) -> Future[Any]:
+    def submit(self, job: Callable[..., Any], **placing: Any) -> Future[Any]:
         errand = _Errand(self.name, pack(job))
         with self._blamed():
-            future: Future[Any] = self.executor.submit(errand.run)
+            future: Future[Any] = self.executor.submit(errand.run, **placing)
         return future
+
+    def ask(self, job: Callable[..., Any]) -> Any:
+        futures = [
+            self.submit(job, workers=[worker], allow_other_workers=True) for worker in self.workers
+        ]
+        return [self.result(future) for future in futures][-1]
 
     def result(self, future: Future[Any]) -> Any:
         while True:
@@ -86,6 +92,13 @@ class Cluster(Pool):
     def close(self) -> None:
         self.cleanup.close()
 
+    def _install(self, host: "_Host") -> None:
+        try:
+            self.client.register_plugin(host, self.name)
+        except OSError:  # A worker went as it was sent.
+            self._count_slots()
+            self.client.register_plugin(host, self.name)
+
     def _count_slots(self) -> None:
         """This also finds out that the scheduler, or the last worker, has gone."""
         deadline = time.monotonic() + STAFFING
@@ -94,11 +107,12 @@ class Cluster(Pool):
                 remedy = f"start one with `dask worker {self.address}`"
                 raise DeviceError(f"the scheduler at {self.address} has no workers; {remedy}")
             time.sleep(0.2)
-        self.slots, self.counted = threads, time.monotonic()
+        self.workers, self.slots = list(threads), sum(threads.values())
+        self.counted = time.monotonic()
 
-    def _threads(self) -> int:
+    def _threads(self) -> dict[str, int]:
         try:
-            return sum(self.client.nthreads(callback_timeout=ANSWERING).values())  # type: ignore[no-untyped-call]
+            return dict(self.client.nthreads(callback_timeout=ANSWERING))  # type: ignore[no-untyped-call]
         except Exception:
             raise DeviceError(f"the scheduler at {self.address} stopped answering") from None
 
@@ -140,10 +154,12 @@ class _Host(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self.team, self.folder = Team(), tempfile.mkdtemp(dir=worker.local_directory)
         self.parcel = Parcel(_Visit(self.source, self.shared, self.folder))
+        self.had_files = bool(self.shared.files)
         del self.shared
 
     async def teardown(self, worker: Any) -> None:
-        await asyncio.to_thread(self.team.dismiss, keep_parcels=False)
+        """A process would remember the modules that a user's case has imported."""
+        await asyncio.to_thread(self.team.dismiss, "nothing" if self.had_files else "processes")
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -157,6 +173,7 @@ class _Errand:
         worker = get_worker()
         host = worker.plugins[self.host]
         assert isinstance(host, _Host)
+        host.had_files |= bool(self.job.files)
         return worker.address, host.team.call(partial(_Visit.attend, job=self.job), [host.parcel])
 
 

@@ -128,7 +128,7 @@ def render(
     world = load_world(scene, changes, defines)
     studio, settings = Studio(world, _folders(inject)), world.settings
     with hire(hardware, studio, identify=Studio.identity) as workers:
-        plan, *_ = workers.run([Studio.plan] * workers.slots)  # So all build their kernels at once.
+        plan = workers.ask(Studio.plan)
         began, path = time.perf_counter() - plan.seconds, None if output is None else Path(output)
         with Checkpointed(world.view.pixels, plan.course, path, lambda: studio.key(plan)) as kept:
             resumed = kept.share(kept.done)

@@ -1,8 +1,6 @@
 """Running jobs: in this process, in this machine's worker processes, or on a cluster's."""
 
 import os
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -28,6 +26,9 @@ class Workers(Protocol):
     def run(self, jobs: Iterable[Callable[..., Result]]) -> Iterator[Result]:
         """The results in order."""
 
+    def ask(self, job: Callable[..., Result]) -> Result:
+        """The result of one job. All of a cluster's workers run it, which shows they are alike."""
+
 
 def run_jobs(
     jobs: Sequence[Callable[..., Result]],
@@ -43,8 +44,8 @@ def run_jobs(
 
 def run_job(job: Callable[[Hardware], Result], hardware: Hardware) -> Result:
     """One job, where the work is done."""
-    (result,) = run_jobs([job], hardware)
-    return result
+    with hire(hardware) as workers:
+        return workers.ask(job)
 
 
 @contextmanager
@@ -97,6 +98,9 @@ class _Alone:
     def run(self, jobs: Iterable[Callable[..., Result]]) -> Iterator[Result]:
         return (job(*self.shared) for job in jobs)
 
+    def ask(self, job: Callable[..., Result]) -> Result:
+        return job(*self.shared)
+
 
 class _Neighbours(LocalPool):
     def submit(self, job: Callable[..., Result]) -> Future[Result]:
@@ -116,14 +120,3 @@ def _device_of(*shared: object) -> str:
         return "the reference"
     device = choose_device(hardware.device)
     return f"{device.name} ({device.driver}, {hardware.lanes or device.lanes} lanes)"
-
-
-def end_with(parent: int) -> None:
-    """A worker whose parent is killed would otherwise wait on, and hold its pipes open."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

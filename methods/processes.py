@@ -19,7 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice
 from queue import SimpleQueue
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Literal, Self, TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -122,16 +122,16 @@ class Team:
                 self.busy.discard(process)
                 self.free += [process] * process.is_alive
 
-    def dismiss(self, keep_parcels: bool = True) -> None:
-        """Jobs that still run are ended. The other processes wait for the next team."""
+    def dismiss(self, kept: Literal["all", "processes", "nothing"] = "all") -> None:
+        """Jobs that still run are ended. The other processes may wait for the next team."""
         with self.lock:
             self.is_dismissed, busy, free = True, list(self.busy), list(self.free)
-        for process in busy:
+        for process in busy + free * (kept == "nothing"):
             process.end()
         for process in free:
             with suppress(Crashed):
-                if not keep_parcels:
-                    process.call(int)
+                if kept != "all":
+                    process.call(int)  # It drops the parcels that a call does not name.
                 _idle.append(process)
 
 
@@ -161,6 +161,10 @@ class Pool(ABC):
             if not pending:
                 return
             yield self.result(pending.popleft())
+
+    def ask(self, job: Callable[..., Result]) -> Result:
+        """The result of a job that gives the same wherever it runs."""
+        return next(self.run([job]))
 
     def __enter__(self) -> Self:
         return self

@@ -21,6 +21,7 @@ from .splats import Splats, add_splats
 from .tracing import Walker, log_states, quietly, shine_paths, trace_paths, walker_for
 
 WORTH_WORKERS = 1.5  # Work done or foreseen that pays for starting processes [s].
+MOST_COPIED = 2**32  # Each worker has a copy of the scene, so a large one gets fewer [bytes].
 
 Result = TypeVar("Result")
 
@@ -39,6 +40,16 @@ class ReferenceTracer:
     def load(self, world: World) -> "ReferenceWorld":
         return ReferenceWorld(self, world, Geometry(world))
 
+    @property
+    def cores(self) -> int:
+        return (self.threads or spare_cores()) if self.seconds > WORTH_WORKERS else 1
+
+    def starts(self, paths: int) -> range:
+        """Of batches, which are shared evenly among the cores."""
+        cores = self.cores if paths > self.batch else 1
+        count = max(-(-paths // (cores * self.batch)) * cores, 1)
+        return range(0, paths, max(-(-paths // count), 1))
+
 
 @dataclass(frozen=True)
 class ReferenceWorld:
@@ -54,7 +65,7 @@ class ReferenceWorld:
 
     def trace(self, walker: Walker, ids: PathIds) -> PathResults:
         """Each path's own result."""
-        starts = range(0, len(ids), self.tracer.batch)
+        starts = self.tracer.starts(len(ids))
         batches = (ids[start : start + starts.step] for start in starts)
         answers = self.run(trace_paths, walker, batches, len(starts))
         return PathResults.concatenate([results for _, results in answers])
@@ -69,10 +80,10 @@ class ReferenceWorld:
         """The results of `count` batches in their order, from workers once those would pay."""
         tracer = self.tracer
         for left in range(count, 0, -1):
-            pays = left > 1 and tracer.seconds > WORTH_WORKERS
-            if pays and (cores := tracer.threads or spare_cores()) > 1:
-                own = Parcel(walker, [self.world, self.geometry])
-                with LocalPool(min(cores, left), *self._parcels, own) as pool:
+            if left > 1 and (cores := tracer.cores) > 1:
+                parcels = *self._parcels, Parcel(walker, [self.world, self.geometry])
+                copies = max(MOST_COPIED // sum(len(one.data) for one in parcels), 2)
+                with LocalPool(min(cores, left, copies), *parcels) as pool:
                     yield from pool.run(partial(_answer, task, ids) for ids in batches)
                 return
             began = time.perf_counter()
@@ -131,7 +142,7 @@ class ReferenceExposure(Exposure):
         self, task: Callable[[Walker, PathIds], Result], flight: Flight, pixels: IntArray
     ) -> Iterator[tuple[PathIds, Result]]:
         loaded = self.loaded
-        starts = range(0, len(pixels) * len(flight.samples), loaded.tracer.batch)
+        starts = loaded.tracer.starts(len(pixels) * len(flight.samples))
 
         def batches() -> Iterator[PathIds]:
             for start in starts:

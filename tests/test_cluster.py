@@ -137,7 +137,7 @@ def test_a_cluster_gives_the_local_bits(tracer, method, address, lit_room, reque
 def test_a_killed_worker_changes_no_bit(
     tracer, client, address, lit_room, small_pieces, monkeypatch
 ):
-    scene = lit_room("auto", {"render.spp": 520 if tracer == "gpu" else 52})
+    scene = lit_room("auto", {"render.spp": 520 if tracer == "gpu" else 32})
     here = render(scene, hardware=Hardware(tracer)).picture
     victim, pid = min(client.run(os.getpid).items())
     after_piece(monkeypatch, 2, partial(os.kill, pid, signal.SIGKILL))
@@ -154,9 +154,9 @@ def test_a_scene_needs_none_of_its_files_on_the_workers(address, room, tmp_path,
     shutil.copy(SUITE.parent / "octahedron.obj", tmp_path)
     rays = {"kind": "ray_file", "file": tmp_path / "rays.npy", "position": [0, 2, 0]}
     mesh = {"kind": "mesh", "file": tmp_path / "octahedron.obj", "material": "white"}
-    changes = {"lights": [rays], "shapes": [*room().shapes, mesh], "render.method": "auto"}
-    paint = {"kind": "image", "file": tmp_path / "paint.pfm"}
-    changes["materials.white"] = {"kind": "matte", "texture": paint}
+    paint = {"kind": "matte", "texture": {"kind": "image", "file": tmp_path / "paint.pfm"}}
+    floor = {"kind": "quad", "u": [0, 0, 4], "v": [4, 0, 0], "material": paint}
+    changes = {"lights": [rays], "shapes": [floor, mesh], "render.method": "auto"}
     scene = room(changes | {"render.photons": 512})
     here, load_world = render(scene, hardware=Hardware("reference")), rendering.load_world
 
@@ -167,6 +167,7 @@ def test_a_scene_needs_none_of_its_files_on_the_workers(address, room, tmp_path,
 
     monkeypatch.setattr(rendering, "load_world", load_and_delete)
     there = render(scene, hardware=Hardware("reference", scheduler=address))
+    assert here.picture.any()
     assert there.picture.tobytes() == here.picture.tobytes()
 
 
@@ -206,14 +207,25 @@ def test_own_cases_and_bugs_travel_and_keep_their_names(own, address):
         check("my case", hardware=hardware)
 
 
+def test_a_worker_forgets_what_a_case_imported(own, address):
+    code = "import sys; sys.path.insert(0, str(bench.folder)); from beside import VALUE"
+    case = Path("my case/case.py")
+    case.write_text(f"def measure(bench): {code}; raise ValueError(VALUE)")
+    for value in ("first", "second"):
+        case.with_name("beside.py").write_text(f"VALUE = {value!r}")
+        with pytest.raises(ERRORS, match=value):
+            check(["my case"] * 2, hardware=Hardware("reference", scheduler=address))
+
+
 def test_a_bug_that_crashes_or_hangs_ends_no_worker(own, client, address):
     for name, line in {"crashes": "os.abort()", "hangs": "time.sleep(600)"}.items():
         patch = Path(shutil.copytree("mine", name), "patch.diff")
         patch.write_text(re.sub("world = .*", f"import os, time; {line}", patch.read_text()))
     workers = client.run(os.getpid)
-    made = matrix("crashes,hangs", ["my case"], hardware=Hardware(scheduler=address), time_limit=6)
+    made = matrix("crashes,hangs", ["my case"], hardware=Hardware(scheduler=address), time_limit=10)
     crashed, hung = (row.notes[0] for row in made.rows)
-    assert ("crashed" in crashed, "hung" in hung) == (True, True)
+    assert crashed == "my case: its process crashed"
+    assert hung.startswith("my case: it hung")
     assert client.run(os.getpid) == workers
 
 
@@ -240,7 +252,7 @@ def test_workers_of_other_source_are_refused(address, monkeypatch, capsys):
 
 def test_workers_that_differ_are_refused(address):
     with Cluster(address, (), os.getpid) as cluster, pytest.raises(ERRORS, match="must be alike"):
-        list(cluster.run([partial(time.sleep, 0.1)] * 8))
+        cluster.ask(int)
 
 
 def test_a_scheduler_that_is_not_there_is_an_error_within_15_s(twinlens):

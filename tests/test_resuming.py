@@ -219,7 +219,7 @@ def test_a_render_killed_at_random_moments_has_the_same_bits(tracer, tmp_path):
     with started(tmp_path, *command) as process:
         assert "resumed at" in process.communicate()[1]
     assert np.load(tmp_path / "room.npy").tobytes() == right.tobytes()
-    assert not file.exists()
+    assert [one.name for one in tmp_path.iterdir()] == ["room.npy"]
 
 
 @pytest.mark.parametrize("tracer", ["gpu", "reference"])
@@ -244,6 +244,19 @@ pyopencl.enqueue_copy = lambda *all: pathlib.Path("building").touch() or copy(*a
     command = ["render", ROOM, "-o", "room.exr", "--inject", "shadow-acne"]
     with started(tmp_path, *command, first=first) as process:
         wait_until((tmp_path / "building").exists, process)
+        assert press_ctrl_c(process) == ""
+
+
+def test_ctrl_c_stops_a_proof(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def is_proving():
+        with suppress(psutil.Error):
+            return any("trials" in str(one.cmdline()) for one in parent.children())
+
+    with started(tmp_path, "render", ROOM, "-o", "room.exr") as process:
+        parent = psutil.Process(process.pid)
+        wait_until(is_proving, process)
         assert press_ctrl_c(process) == ""
 
 
