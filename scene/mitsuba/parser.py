@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from xml.etree.ElementTree import Element, ParseError
 
@@ -64,6 +64,7 @@ class _Parser:
         self._by_id: dict[str, Plugin] = {}
         self._holders: list[Plugin] = []  # Those with a <ref> among their children.
         self.included: list[Path] = []
+        self._real = cache(Path.resolve)
         self._seen: set[Path] = set()
         self._reread = self._expansion = 0
 
@@ -140,13 +141,14 @@ class _Parser:
     def _include(self, element: Element, file: _File, parent: Plugin, depth: int) -> None:
         (name,) = attributes(element, "filename", optional=("name",))
         path = find(name, [file.chain[-1].parent, *file.folders])
-        if any(path.samefile(outer) for outer in file.chain):
+        real = self._real(path)
+        if real in map(self._real, file.chain):
             raise SceneError(f'"{name}" includes itself')
         self.included.append(path)
         if len(self.included) > MAX_INCLUDES:
             raise SceneError(f"the scene has more than {MAX_INCLUDES:,} includes")
-        self._reread += path.stat().st_size * (path.resolve() in self._seen)
-        self._seen.add(path.resolve())
+        self._reread += path.stat().st_size * (real in self._seen)
+        self._seen.add(real)
         if self._reread > MAX_REREAD:
             raise SceneError(f"files that are included again come to over {MAX_REREAD:,} bytes")
         try:
