@@ -23,7 +23,9 @@ MOST_SECONDS = 3  # Of CPU time for one file.
 LONGEST_WAIT = 60  # [s]
 
 
-def work(name, seed, indices, folder, pipe):
+def work(name, seed, indices, folder, ends):
+    parents, pipe = ends
+    parents.close()  # So that this process ends if its parent is killed.
     resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
     sound = PARSERS[name].samples  # These pay for the imports.
     pipe.send({outcome(PARSERS[name], write(folder / one.name, one.whole)) for one in sound})
@@ -37,8 +39,8 @@ def outcomes(name, seed, count, folder):
     """Of each input in turn. After a crash, a new process goes on with the next."""
     done, context = 0, multiprocessing.get_context("fork")
     while done < count:
-        ours, theirs = context.Pipe(duplex=False)
-        child = context.Process(target=work, args=(name, seed, range(done, count), folder, theirs))
+        ours, theirs = ends = context.Pipe(duplex=False)
+        child = context.Process(target=work, args=(name, seed, range(done, count), folder, ends))
         child.start()
         theirs.close()
         if (sound := ours.recv()) != {USED}:
