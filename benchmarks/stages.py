@@ -134,15 +134,20 @@ def clutter(folder: Path, data: Path) -> str:
     return scene(ROOM, *(mesh(folder / f"{k}.ply", one, WHITE) for k, one in enumerate(pebbles)))
 
 
-def landscape(folder: Path, data: Path, side: int = 256) -> str:
-    """Hills of 2 x side^2 triangles under sun and sky."""
+def hills(side: int) -> trimesh.Trimesh:
+    """Of 2 x side^2 triangles."""
     x, z = np.meshgrid(*[np.linspace(-4, 4, side + 1)] * 2)
     y = sum(np.sin(k * x + z * k / 3) * np.cos(k * z - k) / (2 * k) for k in (2, 5, 11, 23))
     corner = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1)
     faces = (corner + np.array([0, side + 1, 1, 1, side + 1, side + 2])).reshape(-1, 3)
-    hills = trimesh.Trimesh(np.stack([x, y, z], axis=-1).reshape(-1, 3), faces, process=False)
+    return trimesh.Trimesh(np.stack([x, y, z], axis=-1).reshape(-1, 3), faces, process=False)
+
+
+def landscape(folder: Path, data: Path, side: int = 256) -> str:
+    """Hills under sun and sky."""
     sun = '<emitter type="directional"><vector name="direction" value="-2 -1 -1"/></emitter>'
-    return scene(SKY, sun, mesh(folder / "hills.ply", hills, matte("0.5 0.6 0.3")), eye="0 2 4")
+    ground = mesh(folder / "hills.ply", hills(side), matte("0.5 0.6 0.3"))
+    return scene(SKY, sun, ground, eye="0 2 4")
 
 
 def chain(folder: Path, data: Path) -> str:
@@ -155,10 +160,34 @@ def chain(folder: Path, data: Path) -> str:
     return scene(SKY, GROUND, shape("rectangle", glowing("6"), "0 2 0", 0.8, DOWN), links)
 
 
+def scrub(folder: Path, data: Path) -> str:
+    """A bush of 120,000 loose, thin leaves on the ground, under a lamp and the sky."""
+    rng = np.random.default_rng(seed=2)
+    stalks = rng.normal((0, -0.2, 0), 0.4, (120_000, 1, 3))
+    corners = stalks + rng.normal(0, 1, (len(stalks), 3, 3)) * [[0.02], [0.005], [0.005]]
+    faces = np.arange(corners.size // 3).reshape(-1, 3)
+    leaves = trimesh.Trimesh(corners.reshape(-1, 3), faces, process=False)
+    bush = mesh(folder / "bush.ply", leaves, matte("0.3 0.6 0.2"))
+    return scene(SKY, GROUND, shape("rectangle", glowing("20"), "1 3 1", 0.5, DOWN), bush)
+
+
+def colonnade(folder: Path, data: Path) -> str:
+    """A hall of 36 round columns and its own walls, 18,444 triangles, seen from within."""
+    places = [(x, -0.001, z) for x in np.linspace(-3, 3, 6) for z in np.linspace(-5, 2.5, 6)]
+    ends = [[np.add(at, (0, -1, 0)), np.add(at, (0, 1, 0))] for at in places]
+    columns = [trimesh.creation.cylinder(0.15, sections=128, segment=one) for one in ends]
+    hall = trimesh.util.concatenate([*columns, trimesh.creation.box((8, 2.1, 12))])
+    lamp = shape("sphere", glowing("150"), "0 0.6 0.3", 0.1)
+    return scene(lamp, mesh(folder / "hall.ply", hall, WHITE))
+
+
 # No tuning looks at the last two, so they show whether it carries over.
 STAGES: dict[str, Callable[[Path, Path], str]] = {
     one.__name__.replace("_", "-"): one
-    for one in (cornell_box, glass, rough_metal, spot, one_mesh, clutter, landscape, chain)
+    for one in (
+        *(cornell_box, glass, rough_metal, spot, one_mesh, clutter, landscape, chain),
+        *(scrub, colonnade),
+    )
 }
 
 
