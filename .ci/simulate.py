@@ -30,10 +30,10 @@ OCLGRIND += ["--max-errors", "3", "--build-options", "-Dalways_inline=noinline"]
 RUNS = [(flags, 1) for flags in EVERY_FLAGS] + [(EVERY_FLAGS[-1], 8)]
 PIXELS, SAMPLES = 6, 2
 
-PLANTED_AT = "__global const Launch *launch = work->launch;"
+PLANTED_AT = "Queue queue = {0, 0};"
 PLANTS = {  # By the words with which Oclgrind must tell of each.
     "data race": "work->results[0].steps = get_global_id(0);",
-    "uninitialized": "int unset[2]; if (unset[launch->logging] == 7) return;",
+    "uninitialized": "int unset[2]; if (unset[work->launch->logging] == 7) return;",
 }
 
 

@@ -28,7 +28,7 @@ LIGHT_ONLY = {"start_lamps_or_files", "advance_light_paths"}
 LEFT_OUT = {
     "trace_camera_paths": LIGHT_ONLY | {"gather_photons"},
     "trace_gathering_paths": LIGHT_ONLY,
-    "trace_light_paths": {"start_camera_paths", "advance_camera_paths"},
+    "trace_light_paths": {"start_camera_paths", "advance_camera_paths", "add_light"},
 }
 
 BINARY = {

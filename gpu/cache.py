@@ -31,7 +31,7 @@ UNUSABLE = (OSError, ImageError, RuntimeError)  # The last is for a user with no
 Arrays = dict[str, NDArray[Any]]
 
 
-def cached(key: str, make: Callable[[], Arrays], kind: str = "trees") -> Arrays:
+def cached(key: str, make: Callable[[], Arrays], kind: str) -> Arrays:
     """What `make` gives."""
     if (arrays := _read(kind, key)) is None:
         _write(kind, key, arrays := make())

@@ -12,7 +12,6 @@ import numpy as np
 from ..scene.lenses import MAX_SURFACES, PUPIL_RINGS
 
 TREE_LEVELS = 40  # The most that one ray can go down.
-NO_KEY = 2**31 - 1  # The place of a box that its node lacks. See tree.cl.
 
 # Splats are summed as whole numbers of five words, in units of 2^-80. A pixel is one cache line.
 SPLAT_LIMBS, SPLAT_POINT, SPLAT_WORDS = 5, 80, 16
@@ -201,8 +200,11 @@ FLAT = (
     )
 )
 BOX = _struct("Box", normal=(FLOAT, (3, 3)), low=VECTOR, high=VECTOR, primitive=INT, handicap=FLOAT)
-NODE = _struct(  # For each axis, eight low bounds and then eight high ones. `place` is 0 to 7.
-    "Node", bounds=(FLOAT, (3, 16)), child=(INT, (8,)), place=(INT, (8,))
+NODE = _struct(
+    "Node",
+    bounds=(FLOAT, (3, 16)),  # For each axis, eight low bounds and then eight high ones.
+    child=(INT, (8,)),
+    order=(UINT, (8,)),  # For each octant of directions, the children from far to near.
 )
 LEAF = _struct(
     "Leaf",
@@ -249,7 +251,7 @@ MAP = _struct(
     serves_later=INT,
 )
 
-LAUNCH = _struct("Launch", task_count=INT, tasks_per_item=INT, logging=INT)
+LAUNCH = _struct("Launch", task_count=INT, tasks_per_claim=INT, claimed=UINT, logging=INT)
 TASK = _struct("Task", pixel=UINT, first_sample=UINT, samples=UINT, first_state=INT, states=INT)
 RESULT = _struct("Result", radiance=VECTOR, extra=VECTOR, event_hash=UINT, steps=INT)
 SPOT = _struct("Spot", position=VECTOR, normal=VECTOR, arrival=VECTOR)

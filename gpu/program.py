@@ -17,8 +17,8 @@ from .memory import refuse_beyond
 
 GPU_GROUP_SIZE = 64
 HUGE_PAGE = 2**21  # [bytes]
-ITEMS_PER_CORE = 16  # Enough for the cores to finish together.
-TASKS_PER_LANE = 8  # With fewer, lanes wait long for the last of their work item to finish.
+ITEMS_PER_CORE = 4  # A runtime hands out several at once, and no core may go without.
+CLAIMS_PER_CORE = 128  # Enough for the cores to finish together.
 
 
 class Outputs(NamedTuple):
@@ -81,8 +81,7 @@ class Program:
         self, kernel: cl.Kernel, tables: list[cl.Buffer], tasks: Table, stores: bool
     ) -> Outputs:
         """Run tasks and wait. There are spots if the flight stores, and states if tasks ask."""
-        group, tasks_per_item = self._shape(len(tasks))
-        groups = -(-len(tasks) // (tasks_per_item * group))
+        items, group, tasks_per_claim = self._shape(len(tasks))
         outputs = Outputs(
             np.empty(len(tasks), layout.RESULT),
             np.empty(len(tasks) * stores, layout.SPOT),
@@ -92,27 +91,28 @@ class Program:
             layout.LAUNCH,
             1,
             task_count=len(tasks),
-            tasks_per_item=tasks_per_item,
+            tasks_per_claim=tasks_per_claim,
             logging=len(outputs.states) > 0,
         )
         inputs = [*tables, self.upload(launch), self.upload(tasks)]
         with self._blamed("failed"):
             sizes = (max(rows.nbytes, 4) for rows in outputs)
             buffers = [cl.Buffer(self.context, cl.mem_flags.WRITE_ONLY, size) for size in sizes]
-            kernel(self.queue, (groups * group,), (group,), *inputs, *buffers)
+            kernel(self.queue, (items,), (group,), *inputs, *buffers)
         for buffer, rows in zip(buffers, outputs, strict=True):
             self.download(buffer, rows)
         return outputs
 
-    def _shape(self, tasks: int) -> tuple[int, int]:
-        """Work items in a group, and tasks for each."""
+    def _shape(self, tasks: int) -> tuple[int, int, int]:
+        """Work items, those in a group, and the tasks that one claims at a time."""
         if self.device.kind != "CPU":
-            return GPU_GROUP_SIZE, self.lanes
+            groups = -(-tasks // (self.lanes * GPU_GROUP_SIZE))
+            return groups * GPU_GROUP_SIZE, GPU_GROUP_SIZE, self.lanes
         cores = self.device.handle.max_compute_units
-        items = cores * min(max(tasks // (cores * self.lanes * TASKS_PER_LANE), 1), ITEMS_PER_CORE)
+        claim = max(tasks // (cores * CLAIMS_PER_CORE), self.lanes)
         if self.threads and self.threads < cores:
-            items = self.threads  # A work item is never shared, so no more threads find work.
-        return 1, max(-(-tasks // items), self.lanes)
+            return self.threads, 1, claim  # A work item is never shared between threads.
+        return cores * ITEMS_PER_CORE, 1, claim
 
     @contextmanager
     def _blamed(self, what: str) -> Iterator[None]:

@@ -5,6 +5,7 @@ from importlib.resources import files
 from ..scene import beams, bodies, cameras, finishes, flights, lenses, records, slots, view, world
 from ..scene.primitives import Kind
 from . import layout
+from .tree import kept_first
 
 KERNEL_FILES = (
     "lanes",
@@ -31,6 +32,7 @@ KERNEL_FILES = (
     "splats",
     "light_path",
     "film",
+    "packs",
 )
 ENUMS = (
     ("PATH", slots.PathKind),
@@ -56,7 +58,7 @@ CONSTANTS = (
     (world, ("NO_TEXTURE", "SHORTEST_NORMAL")),
     (finishes, ("STEEPEST_FACET",)),
     (flights, ("MIX_SALT", "MIX_FIRST", "MIX_SECOND", "MAX_BEND", "FLATNESS")),
-    (layout, ("TREE_LEVELS", "NO_KEY", "SPLAT_LIMBS", "SPLAT_POINT", "SPLAT_WORDS")),
+    (layout, ("TREE_LEVELS", "SPLAT_LIMBS", "SPLAT_POINT", "SPLAT_WORDS")),
     (layout, ("CELL_STRIDE_Y", "CELL_STRIDE_Z")),
 )
 
@@ -73,6 +75,7 @@ def kernel_source() -> str:
     values |= {f"{prefix}_{one.name}": one.value for prefix, enum in ENUMS for one in enum}
     parts = [f"#define {name} {_literal(value)}" for name, value in values.items()]
     parts.append(layout.declarations())
+    parts.append(f"__constant uint KEPT_FIRST[] = {{{', '.join(map(str, kept_first()))}}};")
     for name in KERNEL_FILES:
         text = files(__package__).joinpath("kernels", f"{name}.cl").read_text(encoding="utf-8")
         parts.append(f'#line 1 "{name}.cl"\n{text}')

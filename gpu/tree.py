@@ -20,6 +20,8 @@ from .layout import Table, table
 WIDTH = 8  # Children in a node, and triangles in a leaf.
 WORTH_KEEPING = 2**15  # A tree over fewer triangles is built in a twentieth of a second.
 
+OCTANTS = 1 - 2 * (np.arange(8)[:, None] >> np.arange(3) & 1)  # The signs of a direction.
+
 Boxes = NDArray[np.floating]  # (6, ...)
 
 
@@ -36,11 +38,22 @@ def build_tree(corners: FloatArray, primitive: IntArray) -> tuple[Table, Table]:
     rounded = corners.astype(np.float32).transpose(1, 2, 0).copy()  # (corner, axis, triangle)
     boxes = np.concatenate([-rounded.min(axis=0), rounded.max(axis=0)])
     is_large = len(corners) >= WORTH_KEEPING
-    tree = cached(_digest(boxes), lambda: _arrange(boxes)) if is_large else _arrange(boxes)
+    tree = cached(_digest(boxes), lambda: _arrange(boxes), "trees") if is_large else _arrange(boxes)
     in_leaf = tree["order"].reshape(-1, WIDTH)
     leaf_corners = rounded[..., in_leaf].transpose(2, 0, 1, 3).reshape(-1, 3, 3 * WIDTH)
     leaves = table(layout.LEAF, len(in_leaf), corners=leaf_corners, primitive=primitive[in_leaf])
     return tree["nodes"], leaves
+
+
+def kept_first() -> IntArray:
+    """For each set of eight bits, the order that puts those places first. See `push` in tree.cl."""
+    is_dropped = ~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1
+    return _words(np.argsort(is_dropped, kind="stable"))
+
+
+def _words(orders: IntArray) -> IntArray:
+    """Each order of eight places in one word, as `in_order` in lanes.cl reads it."""
+    return np.asarray((orders << 3 * np.arange(WIDTH)).sum(axis=-1))
 
 
 def _digest(boxes: Boxes) -> str:
@@ -164,8 +177,9 @@ def _merge(binary: BinaryNodes) -> Table:
         child[inner] = made + np.arange(inner.sum())
         box = binary.box[children].transpose(0, 2, 1)
         bounds = np.concatenate([-box[:, :3], box[:, 3:]], axis=-1)
-        place = np.where(children >= 0, np.arange(WIDTH), layout.NO_KEY)
-        levels.append(table(layout.NODE, len(roots), bounds=bounds, child=child, place=place))
+        bounds = np.where(np.tile(children, 2)[:, None] < 0, np.inf, bounds)  # No ray gets there.
+        order = _words(np.argsort(-OCTANTS @ (box[:, 3:] - box[:, :3])))
+        levels.append(table(layout.NODE, len(roots), bounds=bounds, child=child, order=order))
         roots = children[inner]
         children = _children(binary, shares, roots)
     if len(levels) > layout.TREE_LEVELS:

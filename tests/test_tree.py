@@ -82,7 +82,7 @@ def test_every_leaf_and_node_has_one_parent(scale):
     corners = soup(np.random.default_rng(seed=1), 4000)
     corners *= np.exp(scale * np.linspace(-8, 8, len(corners)))[:, None, None]
     nodes, leaves = tree.build_tree(corners, np.arange(len(corners)))
-    children = nodes["child"][nodes["place"] < tree.WIDTH]
+    children = nodes["child"][np.isfinite(nodes["bounds"][:, 0, : tree.WIDTH])]
     assert sorted(children) == [*range(-len(leaves), 0), *range(1, len(nodes))]
     assert sorted(leaves["primitive"].ravel()) == list(range(len(corners)))
 

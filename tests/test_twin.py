@@ -32,9 +32,9 @@ SLIPS = {
         ),
         "the wrong focus": ("«-1.0f» / view->focus", "-1.01f", "camera ray", "thin_lens_ray"),
         "other random numbers": ("k0 += «0x9E3779B9u»", "1u", "camera ray", "thin_lens_ray"),
-        "numbers that depend on the work item": (
+        "numbers that depend on the launch": (
             "{pixel, «sample», as_Uint",
-            "sample + (uint)get_global_id(0)",
+            "sample + (uint)get_global_size(0)",
             "camera ray",
             "thin_lens_ray",
         ),

@@ -1,16 +1,15 @@
-/* The kernels: tasks, handed out to lanes.
+/* Tasks, and their sums.
  *
  * A task is a run of consecutive samples of one pixel, or of one light path's number. One lane sums
  * it from first to last, so no bit of the sum depends on what the other lanes, work items or
- * launches do. A lane whose path ends starts its next sample at once, and after the last one takes
- * the work item's next task.
+ * launches do.
  *
  * With one sample a task the results are single paths, and with a log they are written out step by
  * step. So the twin comparison sees the very code that renders.
  */
 
 typedef struct {
-    __global const Launch *launch;
+    __global Launch *launch;
     __global const Task *tasks;
     __global Result *results;
     __global Spot *spots; /* where each task's photon lies */
@@ -18,7 +17,7 @@ typedef struct {
 } Work;
 
 #define WORK_PARAMETERS                                                                            \
-    __global const Launch *launch, __global const Task *tasks, __global Result *results,           \
+    __global Launch *launch, __global const Task *tasks, __global Result *results,                 \
         __global Spot *spots, __global State *states
 
 /* Where each lane stands in its task. Lanes change tasks one at a time. */
@@ -111,114 +110,3 @@ INLINE void log_states(const Progress *at, const Mask chosen, const Path *path, 
             state[field] = as_int(fields[field].lane[lane]);
     }
 }
-
-/* The start of each lane's next sample. Few lanes are fresh at once, and the others may as well
- * work ahead: that halves the times that rays go through a lens, or are moved with the camera. */
-typedef struct {
-    CameraStart start;
-    Mask is_ready;
-} Ahead;
-
-INLINE void start_camera_paths(const World *world, const Flight *flight, const Progress *at,
-                               const Mask fresh, Ahead *ahead, Path *path)
-{
-    if (!ELABORATE || any_of(fresh & !ahead->is_ready)) {
-        const Uint sample = at->sample.all + as_Uint(flag(!fresh, ELABORATE));
-        const Uniforms u = stage_uniforms(flight->orders, at->pixel.all, sample, 0);
-        ahead->start = camera_start(*world, flight, at->column.all, at->row.all, &u);
-        ahead->is_ready = !NO_LANES;
-    }
-    ahead->is_ready &= !fresh;
-    restart(fresh, ahead->start.ray, grey(ahead->start.weight), 1.0f, SKY_PRIMITIVE, path);
-    set_time(fresh, &ahead->start.instant, path);
-}
-
-INLINE void start_lamps_or_files(World world, const Flight *flight, const Progress *at,
-                                 const Mask fresh, Path *path)
-{
-    const bool is_file_ray = flight->orders->kind == PATH_RAY;
-    Uniforms u = {{0.0f}};
-    if (ELABORATE || !is_file_ray)
-        u = stage_uniforms(flight->orders, at->pixel.all, at->sample.all, 0);
-    const Instant instant = start_time(&world, flight->orders, false, 0.0f, &u);
-    world.time = instant.time;
-    if (is_file_ray)
-        start_file_rays(&world, flight, fresh, at->pixel.all, instant.weight, path);
-    else
-        start_light_paths(&world, flight, fresh, &u, instant.weight, path);
-    set_time(fresh, &instant, path);
-}
-
-/* Every path ends after max_bounces whatever its numbers are, so the loop is bounded. */
-INLINE void run_tasks(World *world, const Flight *flight, const Work *work, const bool from_camera,
-                      const bool gathers)
-{
-    __global const Launch *launch = work->launch;
-    int next_task = get_global_id(0) * launch->tasks_per_item;
-    const int end_task = min(next_task + launch->tasks_per_item, launch->task_count);
-    Progress at = {{(Int)(-1)}};
-    Path path = {{{0.0f}}};
-    Ahead ahead = {{{0.0f}}};
-    Vector arrival = grey(0.0f); /* of each lane's last step */
-    Mask between_tasks = !NO_LANES;
-
-    for (;;) {
-        if (any_of(between_tasks)) {
-            const Floats ray[9] = {PARTS(path.ray.origin), PARTS(path.ray.direction),
-                                   PARTS(arrival)};
-            for (int lanes = lanes_of(between_tasks); lanes;) {
-                const int lane = highest_bit(lanes);
-                lanes ^= 1 << lane;
-                if (at.task.lane[lane] >= 0)
-                    hand_in(&at, lane, ray, !from_camera && flight->orders->stores, work);
-                at.task.lane[lane] = next_task < end_task ? next_task++ : -1;
-                if (at.task.lane[lane] >= 0)
-                    take_on(&at, lane, work->tasks + at.task.lane[lane], world->view->width);
-            }
-        }
-        const Mask busy = at.task.all >= 0;
-        if (!any_of(busy))
-            return;
-
-        const Mask fresh = busy & !has(&path, EVENT_SURVIVED);
-        if (any_of(fresh)) {
-            if (from_camera)
-                start_camera_paths(world, flight, &at, fresh, &ahead, &path);
-            else
-                start_lamps_or_files(*world, flight, &at, fresh, &path);
-            if (launch->logging)
-                log_states(&at, fresh, &path, work);
-        }
-        world->time = path.time;
-
-        const Uniforms u =
-            stage_uniforms(flight->orders, at.pixel.all, at.sample.all, 1 + path.bounces);
-        const Vertex vertex = vertex_at(world, intersect(world, &path.ray, false), &path.ray);
-        arrival = path.ray.direction;
-        if (from_camera)
-            advance_camera_paths(world, flight, gathers, &vertex, &u, &path);
-        else
-            advance_light_paths(world, flight, &vertex, &u, &path);
-
-        const Mask ended = busy & !has(&path, EVENT_SURVIVED);
-        tally(&at, &path, ended, gathers || !from_camera);
-        if (launch->logging)
-            log_states(&at, busy, &path, work);
-        between_tasks = ended & (at.sample.all == at.end.all);
-        ahead.is_ready &= !between_tasks;
-    }
-}
-
-/* Three kernels, so that a scene with no photons neither compiles nor carries their code. */
-#define KERNEL(name, from_camera, gathers)                                                         \
-    __kernel void name(WORLD_PARAMETERS, FLIGHT_PARAMETERS, WORK_PARAMETERS)                       \
-    {                                                                                              \
-        World world = WORLD_ARGUMENTS;                                                             \
-        const Flight flight = FLIGHT_ARGUMENTS;                                                    \
-        const Work work = {launch, tasks, results, spots, states};                                 \
-        run_tasks(&world, &flight, &work, from_camera, gathers);                                   \
-    }
-
-KERNEL(trace_camera_paths, true, false)
-KERNEL(trace_gathering_paths, true, true)
-KERNEL(trace_light_paths, false, false)

@@ -13,7 +13,7 @@ INLINE void offer(Hit *hit, const Int primitive, const Float distance)
     hit->distance = nearer ? distance : hit->distance;
 }
 
-/* Of a body at rest. */
+/* Of a body at rest, all but its triangles. */
 INLINE void offer_body(const World *world, __global const Body *body, const Ray *ray,
                        const bool is_shadow, Hit *hit)
 {
@@ -32,36 +32,104 @@ INLINE void offer_body(const World *world, __global const Body *body, const Ray 
         const Float distance = box_distance(box, ray, &face);
         offer(hit, box->primitive + face, distance * box->handicap);
     }
+}
+
+/* A pack of rays, when they fly, and what they meet. A lane sits it out by having a reach of 0. */
+typedef struct {
+    Ray ray;
+    Float time;
+    Hit hit;
+} Cast;
+
+INLINE Cast cast_of(const World *world, const Ray *ray)
+{
+    Cast cast;
+    cast.ray = *ray;
+    cast.time = world->time;
+    cast.hit.primitive = SKY_PRIMITIVE;
+    cast.hit.distance = ray->reach;
+    if (ELABORATE)
+        cast.hit.pose = (Pose){false};
+    return cast;
+}
+
+INLINE Pose pose_for(World world, const int row, const Cast *cast)
+{
+    world.time = cast->time;
+    return pose_of_body(&world, row);
+}
+
+/* The lanes in which this is nearer met a body in this pose. */
+INLINE void take_hit(const Pose *pose, const bool is_shadow, const Int primitive,
+                     const Float distance, Hit *hit)
+{
+    if (pose->moves && !is_shadow)
+        take_pose(distance < hit->distance, pose, &hit->pose);
+    hit->primitive = primitive;
+    hit->distance = distance;
+}
+
+/* Meet all of a body but its triangles, and get in line for those. */
+INLINE void meet_body(const World *world, const int row, const bool is_shadow, Cast *cast,
+                      const int pack, Search *search)
+{
+    __global const Body *body = world->bodies + row;
+    const Pose pose = pose_for(*world, row, cast);
+    const Ray at_rest = move_ray_back(&pose, cast->ray);
+    Hit hit = {cast->hit.primitive, cast->hit.distance};
+    offer_body(world, body, &at_rest, is_shadow, &hit);
+    take_hit(&pose, is_shadow, hit.primitive, hit.distance, &cast->hit);
     if (body->root >= 0) {
-        const Mask settled = is_shadow ? hit->primitive != SKY_PRIMITIVE : NO_LANES;
-        search_tree(world, world->nodes + body->root, ray, (hit->distance > 0.0f) & !settled,
-                    is_shadow, &hit->distance, &hit->primitive);
+        const Mask settled = is_shadow ? hit.primitive != SKY_PRIMITIVE : NO_LANES;
+        const Float reach = settled ? (Float)(0.0f) : hit.distance;
+        enter_tree(world->nodes + body->root, &at_rest, reach, pack, search);
     }
 }
 
-/* The first primitive along each ray, or for a shadow ray any one on it. The sky if there is
- * none within reach, so a lane sits this out by having a reach of 0. */
-INLINE Hit intersect(const World *world, const Ray *ray, const bool is_shadow)
+/* The first primitive along each ray of several packs, or for a shadow ray any one on it. The sky
+ * if there is none within reach. */
+INLINE void intersect_packs(const World *world, const int packs, const bool is_shadow, Cast *casts)
 {
-    Hit hit = {(Int)(SKY_PRIMITIVE), ray->reach};
     for (int row = 0; row < (ELABORATE ? world->settings->body_count : 1); row++) {
         if (ELABORATE && !world->bodies[row].is_solid)
             continue;
-        const Pose pose = pose_of_body(world, row);
-        const Ray at_rest = move_ray_back(&pose, *ray);
-        const Float nearest = hit.distance;
-        offer_body(world, world->bodies + row, &at_rest, is_shadow, &hit);
-        if (pose.moves && !is_shadow)
-            take_pose(hit.distance < nearest, &pose, &hit.pose);
+        Search search;
+        search.turn = (Turn){0, 0};
+        for (int pack = 0; pack < packs; pack++) {
+            search.distance.pack[pack] = 0.0f;
+            search.primitive.pack[pack] = SKY_PRIMITIVE;
+            if (any_of(casts[pack].hit.distance > 0.0f))
+                meet_body(world, row, is_shadow, casts + pack, pack, &search);
+        }
+        if (!(search.turn.at_nodes | search.turn.at_leaves))
+            continue;
+        search_tree(world, is_shadow, &search);
+        for (int pack = 0; pack < packs; pack++) {
+            Hit *hit = &casts[pack].hit;
+            const Pose pose = pose_for(*world, row, casts + pack);
+            const Mask met = search.primitive.pack[pack] != SKY_PRIMITIVE;
+            take_hit(&pose, is_shadow, met ? search.primitive.pack[pack] : hit->primitive,
+                     met ? search.distance.pack[pack] : hit->distance, hit);
+        }
     }
-    return hit;
 }
 
-/* Whether anything lies between. What touches the far end does not, even with its handicap. */
-INLINE Mask occluded(const World *world, const Vector origin, const Vector direction,
-                     const Float distance)
+/* Of one pack alone. */
+INLINE Hit intersect(const World *world, const Ray *ray, const bool is_shadow)
 {
-    const Ray ray = make_ray(origin, direction, distance * (1.0f - 2.0f * TOUCHING));
+    Cast cast = cast_of(world, ray);
+    intersect_packs(world, 1, is_shadow, &cast);
+    return cast.hit;
+}
+
+/* What touches the far end does not lie between, even with its handicap. */
+INLINE Ray shadow_ray(const Vector origin, const Vector direction, const Float distance)
+{
+    return make_ray(origin, direction, distance * (1.0f - 2.0f * TOUCHING));
+}
+
+INLINE Mask occluded(const World *world, const Ray ray)
+{
     return intersect(world, &ray, true).primitive != SKY_PRIMITIVE;
 }
 
@@ -88,7 +156,7 @@ INLINE Vertex vertex_at(const World *world, const Hit hit, const Ray *ray)
     vertex.distance = hit.primitive == SKY_PRIMITIVE ? (Float)(0.0f) : hit.distance / details.z;
     vertex.lamp_density = details.w;
     const Mask is_round = vertex.kind == KIND_SPHERE;
-    const Pose pose = hit.pose;
+    const Pose still = {false}, pose = ELABORATE ? hit.pose : still;
     Vector point = move_back(&pose, add_scaled(ray->origin, ray->direction, vertex.distance));
     const Mask is_far = is_round & (vertex.distance > 256.0f * absolute(vertex.surface.w));
     if (world->settings->sphere_count > 0 && any_of(is_far)) {

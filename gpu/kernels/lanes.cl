@@ -1,4 +1,4 @@
-/* The lane types. One work item follows LANES paths at once: 1 on a GPU, 8 or 16 on a CPU.
+/* The lane types. One instruction serves LANES paths at once: 1 on a GPU, 8 or 16 on a CPU.
  *
  * A branch is a Mask and `?:`, and a block is skipped when no lane needs it. A true comparison is
  * 1 for one lane and -1 for several, so masks meet only `&`, `|`, `!`, `?:` and the helpers here.
@@ -12,6 +12,14 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* PoCL compiles three copies of a kernel's body, but one of a function that stands apart. */
+#ifdef __AVX__
+#define APART static __attribute__((noinline))
+#else
+#define APART INLINE
+#endif
+
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
@@ -52,6 +60,26 @@ typedef union {
 
 #define NO_LANES ((Mask)(0))
 
+/* A pack is LANES paths. A work item on a CPU follows several, so that one's work fills the waits
+ * of another. */
+#define RAYS (LANES == 1 ? 1 : 64)
+#define PACKS (RAYS / LANES)
+
+/* A value for each ray of those packs, and a bit for each. */
+typedef union {
+    Float pack[PACKS];
+    float ray[RAYS];
+} RayFloats;
+typedef union {
+    Int pack[PACKS];
+    int ray[RAYS];
+} RayInts;
+#if LANES == 1
+typedef uint RaySet;
+#else
+typedef ulong RaySet;
+#endif
+
 /* Bit i is set where element i of the mask is. */
 INLINE int bits_of(const int8 mask)
 {
@@ -73,16 +101,16 @@ INLINE int highest_bit(const int bits)
 #endif
 }
 
-/* Clear one of the set bits, and say which. */
-INLINE int take_bit(int *bits)
+/* Take one ray out of a set, and say which. */
+INLINE int take_ray(RaySet *rays)
 {
 #ifdef __AVX__
-    const int place = __builtin_ctz(*bits);
+    const int ray = __builtin_ctzl(*rays);
 #else
-    const int place = highest_bit(*bits & -*bits);
+    const int ray = 8 * sizeof(RaySet) - 1 - clz(*rays & -*rays);
 #endif
-    *bits &= *bits - 1;
-    return place;
+    *rays &= *rays - 1;
+    return ray;
 }
 
 /* Bit i is set where lane i of the mask is. */
@@ -108,13 +136,11 @@ INLINE uint fetch_and_add(__global uint *word, const uint addend)
 #endif
 }
 
-/* Have these bytes on their way to the cache. A GPU hides that wait by itself. */
-INLINE void fetch_soon(__global const float *first, const int bytes)
+/* Have this address on its way to the cache. A GPU hides that wait by itself. */
+INLINE void fetch_soon(__global const float *first)
 {
 #ifdef __AVX__
-#pragma unroll
-    for (int line = 0; line < bytes; line += 64)
-        __builtin_prefetch((const char *)(size_t)first + line);
+    __builtin_prefetch((const char *)(size_t)first);
 #endif
 }
 
@@ -176,6 +202,46 @@ INLINE float8 load_unaligned(__global const float *first)
     return *(__global const Unaligned *)first;
 #else
     return vload8(0, first);
+#endif
+}
+
+INLINE int8 load_ints(const int *first)
+{
+#ifdef __AVX__
+    typedef int8 __attribute__((aligned(4))) Unaligned;
+    return *(const Unaligned *)first;
+#else
+    return vload8(0, first);
+#endif
+}
+
+INLINE void store_ints(const int8 values, int *first)
+{
+#ifdef __AVX__
+    typedef int8 __attribute__((aligned(4))) Unaligned;
+    *(Unaligned *)first = values;
+#else
+    vstore8(values, 0, first);
+#endif
+}
+
+/* Element i is the one that bits 3 i to 3 i + 2 of `order` name. */
+INLINE int8 in_order(const int8 values, const uint order)
+{
+    const uint8 places = (uint8)(order) >> (uint8)(0, 3, 6, 9, 12, 15, 18, 21);
+#ifdef __AVX2__
+    return __builtin_ia32_permvarsi256(values, as_int8(places));
+#else
+    return shuffle(values, places);
+#endif
+}
+
+INLINE int count_bits(const int bits)
+{
+#ifdef __AVX__
+    return __builtin_popcount(bits);
+#else
+    return popcount(bits);
 #endif
 }
 

@@ -43,7 +43,8 @@ INLINE void send_to_camera(const World *world, const Flight *flight, const Verte
     Mask lit = is_diffuse(material->kind) & (weight > 0.0f);
     if (!any_of(lit))
         return;
-    lit &= !is_hidden(world, path, vertex, sight.direction, lit ? sight.distance : (Float)(0.0f));
+    const Float distance = lit ? sight.distance : (Float)(0.0f);
+    lit &= !occluded(world, line_of_sight(path, vertex, sight.direction, distance));
     path->radiance = choose(lit, scale(power, weight), path->radiance);
     path->landing = sight.landing;
     path->event |= flag(lit, EVENT_LIT);

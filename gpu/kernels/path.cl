@@ -39,19 +39,18 @@ INLINE Vector emitted_light(const World *world, const Path *path, const Vertex *
     return scale(xyz(emission), is_caustic & by_photons ? (Float)(0.0f) : weight);
 }
 
-/* What surfaces send back from one aimed ray each, over their `tint_of`. `lit` loses the lanes left
- * dark. */
+/* What surfaces send back from one aimed ray each, over their `tint_of`, if nothing lies on that
+ * `shadow` ray. `lit` loses the lanes that stay dark even so. */
 INLINE Vector direct_light(const World *world, const Vertex *vertex, const Material *material,
-                           const Vector direction, const Path *path, const Uniforms *u, Mask *lit)
+                           const Vector direction, const Path *path, const Uniforms *u, Mask *lit,
+                           Ray *shadow)
 {
     const Vector origin = path->ray.origin;
     const LampSample lamp = sample_lamp(world, origin, u);
     const Lobe lobe = evaluate(world, true, vertex, material, direction, lamp.direction);
     const Float pdf = lobe.pdf_solid_angle;
     *lit &= (lamp.pdf_solid_angle > 0.0f) & (pdf > 0.0f);
-    if (any_of(*lit))
-        *lit &=
-            !is_hidden(world, path, vertex, lamp.direction, *lit ? lamp.distance : (Float)(0.0f));
+    *shadow = line_of_sight(path, vertex, lamp.direction, *lit ? lamp.distance : (Float)(0.0f));
     const Float weight = pdf * lamp.weight * power_heuristic(lamp.pdf_solid_angle, pdf);
     return choose(*lit, scale(mul(lamp.emission, lobe.weight), weight), grey(0.0f));
 }
@@ -69,9 +68,16 @@ INLINE Vector against_matte(const World *world, const Vertex *vertex, const Mate
     return choose(finished, own, grey(1.0f));
 }
 
-/* One step: from rays and the surfaces they met to the next rays. */
+/* The light of one step, while its shadow rays wait for those of the other packs. */
+typedef struct {
+    Vector throughput, emitted, direct;
+    Mask lit; /* but for shadows */
+} StepLight;
+
+/* One step: from rays and the surfaces they met to the next rays. `add_light` finishes it. */
 INLINE void advance_camera_paths(const World *world, const Flight *flight, const bool gathers,
-                                 const Vertex *vertex, const Uniforms *u, Path *path)
+                                 const Vertex *vertex, const Uniforms *u, Path *path,
+                                 StepLight *step, Ray *shadow)
 {
     const Material material = sides_at(world, flight, path, vertex);
     const Mask spreads = is_diffuse(material.kind), is_later = has(path, EVENT_DIFFUSED);
@@ -81,13 +87,16 @@ INLINE void advance_camera_paths(const World *world, const Flight *flight, const
         light = choose(vertex->kind == KIND_SKY, light_of_environment(world, path, vertex), light);
     go_on(world, true, vertex, material, u, path);
 
-    Mask lit = world->settings->lamp_count > 0 ? spreads : NO_LANES;
-    if (any_of(lit)) {
-        const Vector direct = direct_light(world, vertex, &material, direction, path, u, &lit);
-        light = add(light, mul(tint_of(&material), direct));
-        path->event |= flag(lit, EVENT_LIT);
+    step->throughput = throughput;
+    step->emitted = light;
+    step->direct = grey(0.0f);
+    step->lit = world->settings->lamp_count > 0 ? spreads : NO_LANES;
+    shadow->reach = 0.0f;
+    if (any_of(step->lit)) {
+        const Vector direct =
+            direct_light(world, vertex, &material, direction, path, u, &step->lit, shadow);
+        step->direct = mul(tint_of(&material), direct);
     }
-    path->radiance = add(path->radiance, mul(throughput, light));
 
     Mask found = spreads;
     if (gathers && any_of(found)) {
@@ -103,4 +112,13 @@ INLINE void advance_camera_paths(const World *world, const Flight *flight, const
         path->extra = add_scaled(path->extra, mul(worth, irradiance), M_1_PI_F);
         path->event |= flag(found, EVENT_PHOTON);
     }
+}
+
+INLINE void add_light(const StepLight *step, const Mask is_shaded, Path *path)
+{
+    const Mask lit = step->lit & !is_shaded;
+    const Vector throughput = step->throughput;
+    Vector light = add(step->emitted, choose(lit, step->direct, grey(0.0f)));
+    path->radiance = add(path->radiance, mul(throughput, light));
+    path->event |= flag(lit, EVENT_LIT);
 }

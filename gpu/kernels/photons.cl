@@ -111,7 +111,7 @@ INLINE float pick_photons(const Flight *flight, const Query *query, const bool i
         for (int run = 0; run < runs; run++)
 #pragma unroll
             for (size_t column = 0; column <= PHOTON_PEAK; column++)
-                fetch_soon(flight->photons + column * flight->orders->photon_rows + firsts[run], 4);
+                fetch_soon(flight->photons + column * flight->orders->photon_rows + firsts[run]);
         for (int run = 0; run < runs; run++)
             pick_among(flight, query, map->radius, firsts[run], ends[run], &picks);
     }
@@ -172,8 +172,8 @@ INLINE Vector gather_photons(const World *world, const Flight *flight, const Vec
     const Float distance = root(dot3(offset, offset));
     *found &= total.all > 0.0f;
     if (any_of(*found))
-        *found &= !occluded(world, origin, scale(offset, 1.0f / distance),
-                            *found ? distance : (Float)(0.0f));
+        *found &= !occluded(world, shadow_ray(origin, scale(offset, 1.0f / distance),
+                                              *found ? distance : (Float)(0.0f)));
     const Vector shares = vector3(colour[0].all, colour[1].all, colour[2].all);
     return scale(shares, *found ? total.all : (Float)(0.0f));
 }

@@ -68,8 +68,11 @@ INLINE Material with_details(const World *world, const Vector direction, const V
         const Mask is_textured = as_Int(rest.x) != NO_TEXTURE;
         if (any_of(is_textured)) {
             const Int grid = is_textured ? as_Int(rest.x) : (Int)(0);
+            const Pair uv =
+                pair(is_textured ? vertex->uv.x : (Float)(0.0f), /* stays in the cache */
+                     is_textured ? vertex->uv.y : (Float)(0.0f));
             material.reflectance =
-                choose(is_textured, look_up(world, grid, vertex->uv), material.reflectance);
+                choose(is_textured, look_up(world, grid, uv), material.reflectance);
         }
     }
     if (any_of(is_finish(material.kind))) {
@@ -129,9 +132,8 @@ INLINE Lobe evaluate(const World *world, const bool from_camera, const Vertex *v
     return lobe;
 }
 
-/* Whether anything hides a point from where paths go on, on whichever side it lies. */
-INLINE Mask is_hidden(const World *world, const Path *path, const Vertex *vertex, Vector direction,
-                      Float distance)
+/* The shadow ray to a point from where paths go on, on whichever side it lies. */
+INLINE Ray line_of_sight(const Path *path, const Vertex *vertex, Vector direction, Float distance)
 {
     Vector origin = path->ray.origin;
     const SurfacePoint on = vertex->point;
@@ -145,7 +147,7 @@ INLINE Mask is_hidden(const World *world, const Path *path, const Vertex *vertex
         distance = turns ? root(dot3(way, way)) : distance;
         direction = choose(turns, scale(way, 1.0f / distance), direction);
     }
-    return occluded(world, origin, direction, distance);
+    return shadow_ray(origin, direction, distance);
 }
 
 /* Where photons lie, and their normal. Rough glass keeps those of both sides on its front. */
