@@ -1,7 +1,7 @@
 """Triangle meshes from OBJ, PLY, glTF and Mitsuba's serialized files.
 
-trimesh reads the first three, but takes a damaged or unusual file for another mesh without a word.
-So each is checked here first, and trimesh is handed its geometry alone, in one plain spelling.
+trimesh reads PLY and glTF, but takes a damaged or unusual file for another mesh without a word. So
+each is checked first, and trimesh is handed its geometry alone, in one plain spelling.
 """
 
 import codecs
@@ -17,19 +17,11 @@ import numpy as np
 from .arrays import FloatArray, IntArray
 from .errors import SceneError, naming
 from .gltf import read_pieces
+from .obj import OUT_OF_RANGE, ObjFile, check_vertices
 from .records import check_triangles
 from .serialized import read_arrays
 from .textures import MAX_REPEATS
 from .values import LARGEST_NUMBER
-
-_NUMBER = rb"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
-_OBJ_VECTOR = rb" ++(%s ++%s ++%s)(?= |\n)" % (_NUMBER, _NUMBER, _NUMBER)
-# All corners of a face have one form, which shows most faces that end inside a corner.
-_OBJ_FORMS = b"|".join(
-    b"(?: ++%s){3,}+" % form.replace(b"i", rb"-?+\d{1,18}+")
-    for form in (b"i/i/i", b"i//i", b"i/i/", b"i/i", b"i//", b"i")
-)
-_OBJ_FACE = rb"((?:%s)) *+(?=\n)" % _OBJ_FORMS
 
 _PLY_INDICES = (b"vertex_indices", b"vertex_index")
 _PLY_GEOMETRY = (b"vertex", b"face", b"x", b"y", b"z", b"nx", b"ny", b"nz", *_PLY_INDICES)
@@ -38,7 +30,6 @@ _PLY_UV |= dict.fromkeys((b"v", b"t", b"texture_v"), b"along_v")
 _PLY_DECLARATION = rb"format \w+ \S+|element \S+ \d{1,18}|property (list \w+ )?\w+ \S+"
 _PLY_RAGGED = "mixes faces with different numbers of corners, which is read only from ASCII PLY"
 _PLY_WRONG_LENGTH = f"is cut off, is longer than its header says, or {_PLY_RAGGED}"
-_OUT_OF_RANGE = "a face has an index that is out of range"
 
 
 class Surface(NamedTuple):
@@ -99,37 +90,32 @@ def _read(
     return surface
 
 
-def _load(data: bytes, file_type: str) -> dict[str, Any]:
+def _load_ply(data: bytes) -> dict[str, Any]:
     """The arrays that trimesh finds, in the file's own numbering."""
-    from trimesh.exchange import obj, ply
+    from trimesh.exchange.ply import load_ply
 
-    load: Callable[..., dict[str, Any]] = obj.load_obj if file_type == "OBJ" else ply.load_ply
     try:
-        loaded = load(io.BytesIO(data), skip_materials=True, maintain_order=True)
+        return dict(load_ply(io.BytesIO(data), skip_materials=True))
     except Exception as error:  # trimesh has no error type of its own.
-        if file_type == "OBJ" and isinstance(error, IndexError):
-            raise SceneError(_OUT_OF_RANGE) from None
         if "unexpected length" in str(error):
             raise SceneError(_PLY_WRONG_LENGTH) from None
-        raise SceneError(f"is not valid {file_type}: {error!r}") from None
-    return dict(next(iter(loaded.get("geometry", {}).values()), loaded))
+        raise SceneError(f"is not valid PLY: {error!r}") from None
 
 
 def _surface(mesh: dict[str, Any]) -> Surface:
-    from trimesh.geometry import triangulate_quads
-
     if mesh.get("faces") is None:  # trimesh drops what a file promises and does not begin.
         raise SceneError("is cut off before its faces, or has no vertices")
     if mesh["faces"].shape[1] < 3:
         raise SceneError("a face needs three or more corners")
-    vertices, indices = mesh["vertices"], triangulate_quads(mesh["faces"])
+    vertices, indices = mesh["vertices"], mesh["faces"].astype(np.int64)
+    if indices.shape[1] > 3:
+        from trimesh.geometry import triangulate_quads
+
+        indices = triangulate_quads(indices)
     check_triangles(len(indices))
-    if not np.isfinite(vertices).all():
-        raise SceneError("a vertex is not three finite numbers")
-    if np.abs(vertices).max() > LARGEST_NUMBER:
-        raise SceneError(f"a vertex is beyond the limit of {LARGEST_NUMBER:g}")
+    check_vertices(vertices)
     if indices.min() < 0 or indices.max() >= len(vertices):
-        raise SceneError(_OUT_OF_RANGE)
+        raise SceneError(OUT_OF_RANGE)
     return Surface(vertices.astype(np.float64)[indices], indices, None)
 
 
@@ -159,62 +145,17 @@ def _read_serialized(part: int, data: bytes, with_normals: bool, with_uv: bool) 
 
 
 def _read_obj(data: bytes, with_normals: bool, with_uv: bool) -> Surface:
-    text = b"\n%s\n" % data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\t", b" ")
-    text = re.sub(rb"#.*", b"", text).replace(b"\\\n", b" ")
-    text = re.sub(rb"\n +", b"\n", text)
-    faces = _obj_statements(text, b"f", _OBJ_FACE, "a face is cut off or malformed")
-    if not faces:
-        raise SceneError("has no faces")
-    check_triangles(len(faces))
-    corners = b"\n".join(faces)
-    surface = _obj_surface(text, b"v", re.sub(rb"/\S*", b"", corners))
-    if with_uv:
-        surface = surface._replace(uv=_obj_uv(text, corners))
-    if not (with_normals and b"\nvn " in text):
-        return surface
-    normal_indices, count = re.subn(rb" -?\d+/-?\d*/(?=\S)", b" ", corners)
-    if count < len(corners.split()):
-        return surface._replace(normals=np.zeros_like(surface.triangles))
-    return surface._replace(normals=_obj_surface(text, b"vn", normal_indices).triangles)
-
-
-def _obj_uv(text: bytes, corners: bytes) -> FloatArray | None:
-    indices, count = re.subn(rb" -?\d+/(-?\d+)\S*", rb" \1", corners)
-    if count < len(corners.split()):
-        return None
-    text = re.sub(rb"\nvt +(\S+).*", rb"\g<0> 0 0", text)  # The second and third are optional.
-    return _obj_surface(text, b"vt", indices).triangles[..., :2]
-
-
-def _obj_statements(text: bytes, keyword: bytes, pattern: bytes, complaint: str) -> list[bytes]:
-    """What follows the keyword on each line that starts with it. All must fit the pattern."""
-    start = rb"\n%s(?=[ \n])" % keyword
-    found: list[bytes] = re.findall(rb"%s(?:%s)?" % (start, pattern), text)
-    if b"" in found:
-        line = re.findall(start + b".*", text)[found.index(b"")]
-        raise SceneError(f"{complaint}: {line.strip()[:60].decode('latin-1')!r}")
-    return found
-
-
-def _obj_surface(text: bytes, keyword: bytes, faces: bytes) -> Surface:
-    """Look up the vectors of a keyword that faces index. `faces` is one line of indices each."""
-    vectors = _obj_statements(text, keyword, _OBJ_VECTOR, "a vertex is not three finite numbers")
-    if b"-" in faces:
-        faces = _obj_count_from_start(text, keyword, faces)
-    if not vectors or b"-" in faces or re.search(rb" 0+\b", faces):
-        raise SceneError(f"{_OUT_OF_RANGE} (the first vertex is 1)")
-    plain = b"v %s\nf%s\n" % (b"\nv ".join(vectors), faces.replace(b"\n", b"\nf"))
-    return _surface(_load(plain, "OBJ"))
-
-
-def _obj_count_from_start(text: bytes, keyword: bytes, faces: bytes) -> bytes:
-    """Rewrite negative indices, which count back from the last vector before their face."""
-    is_face = np.array(re.findall(rb"\n(f|%s) " % keyword, text)) == b"f"
-    counts = np.cumsum(~is_face)[is_face].tolist()
-    return b"\n".join(
-        b"".join(b" %d" % (i + count + 1 if i < 0 else i) for i in map(int, face.split()))
-        for face, count in zip(faces.split(b"\n"), counts, strict=True)
+    file, surface = _obj_file(data)
+    return surface._replace(
+        normals=file.normals() if with_normals else None, uv=file.uv() if with_uv else None
     )
+
+
+@lru_cache(maxsize=1)
+def _obj_file(data: bytes) -> tuple[ObjFile, Surface]:
+    """A scene asks for a file's normals or texture coordinates after its triangles."""
+    vertices, indices = (file := ObjFile(data)).geometry()
+    return file, Surface(vertices[indices], indices, None)
 
 
 def _read_ply(data: bytes, with_normals: bool, with_uv: bool) -> Surface:
@@ -226,7 +167,7 @@ def _read_ply(data: bytes, with_normals: bool, with_uv: bool) -> Surface:
             if words[0] == b"property":  # In a narrower type a number would wrap or round.
                 words[-2] = b"int64" if words[-1] in _PLY_INDICES else b"double"
     lines = b"\n".join(b" ".join(words) for words in header)
-    mesh = _load(b"ply\n%s\nend_header\n%s" % (lines, body), "PLY")
+    mesh = _load_ply(b"ply\n%s\nend_header\n%s" % (lines, body))
     surface = _surface(mesh)
     if not is_ascii:  # trimesh takes every face to have as many corners as the first.
         faces = mesh["metadata"]["_ply_raw"]["face"]["data"]
@@ -309,5 +250,5 @@ def _ply_row_fault(values: list[bytes], properties: list[list[bytes]]) -> str:
             if words[-1] in _PLY_INDICES and end - start < 3:
                 return "a face needs three or more corners"
             if words[-1] in _PLY_INDICES and b"".join(values[start:end]).strip(b"0123456789"):
-                return _OUT_OF_RANGE
+                return OUT_OF_RANGE
     return "" if end == len(values) else "a row is cut off or is not as the header says"
