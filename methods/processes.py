@@ -61,6 +61,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # Its threads spin on others' cores.
         )
         self.held: list[str] = []  # The keys of its parcels.
         self.replies: SimpleQueue[bytes | None] = SimpleQueue()

@@ -247,10 +247,6 @@ INLINE void enter_tree(__global const Node *root_node, const Ray *ray, const Flo
     search->next.pack[pack] = root_node->child[0];
     search->turn.at_nodes |= root_node->child[0] >= 0 ? entering : 0;
     search->turn.at_leaves |= root_node->child[0] >= 0 ? 0 : entering;
-    for (int lane = 0; lane < LANES; lane++) {
-        store_ints(DONE, search->stacks[pack * LANES + lane].child);
-        store_ints(0, search->stacks[pack * LANES + lane].enters);
-    }
 }
 
 /* Lower `distance` and set `primitive` where a ray meets a nearer triangle. Each box is opened at
@@ -258,6 +254,12 @@ INLINE void enter_tree(__global const Node *root_node, const Ray *ray, const Flo
 INLINE void search_tree(const World *world, const bool is_shadow, Search *search)
 {
     Turn now = search->turn;
+    for (RaySet rays = now.at_nodes | now.at_leaves; rays;) {
+        Stack *stack = search->stacks + take_ray(&rays);
+        store_ints(DONE, stack->child);
+        if (!is_shadow)
+            store_ints(0, stack->enters);
+    }
     while (now.at_nodes | now.at_leaves) {
         Turn next = {0, 0};
         while (now.at_nodes) {
