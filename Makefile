@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := images scene methods reference gpu compare cases reports harness plugin cli
 
-.PHONY: check test lint bench sizes seeds matrix mutants renderers verdicts
+.PHONY: check test lint simulate bench sizes fuzz seeds matrix mutants renderers verdicts
 
 check: .venv/installed
 	$(BIN)/twinlens check $(ARGS)
 
+# BLAS threads would only spin on the cores of the other tests.
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # mypy sees the folders as the package `twinlens` through a link of that name.
 lint: .venv/installed-lint
@@ -20,13 +21,20 @@ lint: .venv/installed-lint
 	cd .venv/typed/twinlens && ln -sf $(FOLDERS:%=../../../%) .
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml $(FOLDERS:%=twinlens/%)
 
+simulate: .venv/installed
+	$(BIN)/python .ci/simulate.py
+
 bench: .venv/installed-mitsuba
 	$(BIN)/python benchmarks/side_by_side.py $(ARGS)
 
 sizes: .venv/installed
-	$(BIN)/python benchmarks/sizes.py $(ARGS)
+	$(BIN)/python benchmarks/sizes.py
+	$(BIN)/python benchmarks/tenfold.py
 
 # Each of these takes too long for CI.
+fuzz: .venv/installed-test
+	$(BIN)/python benchmarks/fuzz.py $(ARGS)
+
 seeds: .venv/installed
 	$(BIN)/python benchmarks/seeds.py $(ARGS)
 

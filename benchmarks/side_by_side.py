@@ -109,7 +109,7 @@ def main() -> None:
     add("scenes", nargs="*", help=f"XML files, or of {', '.join(STAGES)}; default: all of those")
     add("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE")
     add("--spp", type=int, default=32)
-    add("--rounds", type=int, default=5, choices=range(2, 100), metavar="N")
+    add("--rounds", type=int, default=8, choices=range(2, 100), metavar="N")
     add("--data", type=Path, default=DATA, help="holds cornell-box/scene.xml and spot/")
     add("--cpu-time", action="store_true", help="for a busy machine; speeds are then per core")
     options = parser.parse_args()
