@@ -138,7 +138,7 @@ def test_a_block_of_commands_runs(block, tmp_path, monkeypatch):
         program, *words = shlex.split(line, comments=True) or [None]
         if program == "make":
             assert f"make {words[0]}" in (ROOT / ".ci/run").read_text(encoding="utf-8").split("\n")
-        elif program in ("twinlens", ".venv/bin/twinlens"):
+        elif program == "twinlens":
             failing = FAILS_ON_PURPOSE.get(shlex.join(["twinlens", *words]))
             assert main(narrowed(words, failing or ONE_CASE)) == bool(failing), line
         elif program:
