@@ -26,11 +26,9 @@ MAX_PIXELS = 2**27
 MAX_FILTER_REACH = 64  # [pixels]
 DEFAULT_FOV = 40.0  # [degrees]
 GAUSSIAN_REACH = 4.0  # The Gaussian filter ends this many standard deviations out.
+NEAREST_FOCUS = 1e-19  # [m] float32 cannot square a shorter way to it.
 
-
-def check_pixels(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ValueError(f"{width} x {height} is beyond the limit of {MAX_PIXELS:,} pixels")
+FilterWidth = Annotated[float, Field(strict=True, gt=0)]  # [pixels]
 
 
 class BoxFilter(Table):
@@ -39,12 +37,12 @@ class BoxFilter(Table):
 
 class TentFilter(Table):
     kind: Literal["tent"] = "tent"
-    radius: Positive = Field(default=1.0, le=MAX_FILTER_REACH)  # [pixels]
+    radius: FilterWidth = Field(default=1.0, le=MAX_FILTER_REACH)
 
 
 class GaussianFilter(Table):
     kind: Literal["gaussian"] = "gaussian"
-    stddev: Positive = Field(default=0.5, le=MAX_FILTER_REACH / GAUSSIAN_REACH)  # [pixels]
+    stddev: FilterWidth = Field(default=0.5, le=MAX_FILTER_REACH / GAUSSIAN_REACH)
 
 
 Filter = Annotated[BoxFilter | TentFilter | GaussianFilter, Field(discriminator="kind")]
@@ -73,7 +71,10 @@ class Film(Table):
 
     @model_validator(mode="after")
     def _refuse_huge(self) -> Self:
-        check_pixels(self.width, self.height)
+        if self.width * self.height > MAX_PIXELS:
+            raise ValueError(
+                f"{self.width} x {self.height} is beyond the limit of {MAX_PIXELS:,} pixels"
+            )
         return self
 
 
@@ -172,6 +173,10 @@ class ThinLens(_Perspective):
 
     @model_validator(mode="after")
     def _refuse_no_image(self) -> Self:
+        if self.focus_distance < NEAREST_FOCUS:
+            raise ValueError(
+                f"a focus at {self.focus_distance:g} m is below the limit of {NEAREST_FOCUS:g}"
+            )
         if self.focal_length_mm and self.focus_distance <= MM * self.focal_length_mm:
             raise ValueError(
                 f"a {self.focal_length_mm:g} mm lens cannot focus at {self.focus_distance:g} m; "

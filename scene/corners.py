@@ -37,7 +37,7 @@ def shape_corners(shape: Shape, primitives: Primitives, is_textured: bool) -> Co
     if not (isinstance(shape, Mesh) and (shape.smooth or is_textured)):
         return corners
 
-    surface = read_surface(shape.file, shape.part, with_normals=shape.smooth, with_uv=is_textured)
+    surface = read_surface(*shape.source, with_normals=shape.smooth, with_uv=is_textured)
     kept = has_area(surface.triangles)
     if is_textured:
         corners.uv = np.tile(_uv(shape, surface)[kept], (len(linears), 1, 1))
@@ -59,7 +59,7 @@ def uv_span(scene: Scene, texture: Texture) -> FloatArray:
     for shape in scene.shapes:
         is_painted = any(getattr(side, "texture", None) == texture for side in scene.sides(shape))
         if is_painted and isinstance(shape, Mesh):
-            surface = read_surface(shape.file, shape.part, with_normals=shape.smooth, with_uv=True)
+            surface = read_surface(*shape.source, with_normals=shape.smooth, with_uv=True)
             reached.append(_uv(shape, surface).reshape(-1, 2))
     uv = np.concatenate(reached)
     return np.array([uv.min(axis=0), uv.max(axis=0)])

@@ -18,6 +18,7 @@ from .errors import SceneError
 from .records import check_triangles
 
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
+ATTRIBUTES = ("POSITION", "NORMAL", "TEXCOORD_0")  # Those that are read.
 UV = "_UV"  # trimesh hands on an attribute of this form even without a material.
 PACKINGS = ("KHR_draco", "KHR_mesh", "EXT_mesh")  # How the extensions that change geometry begin.
 
@@ -104,9 +105,16 @@ def _header(data: bytes, folder: Path) -> dict[str, Any]:
 
 
 def _refuse_unread(outline: _Outline) -> None:
+    primitives = [one for mesh in outline.meshes for one in mesh.primitives]
+    read = {one.attributes.get(name) for one in primitives for name in ATTRIBUTES}
+    read |= {one.indices for one in primitives}
     unread = [name for name in outline.extensions_required if name.startswith(PACKINGS)]
-    unread += ["sparse accessors" for one in outline.accessors if one.sparse is not None]
-    if any(one.mode == TRIANGLE_FAN for mesh in outline.meshes for one in mesh.primitives):
+    unread += [
+        "sparse accessors"
+        for at, one in enumerate(outline.accessors)
+        if at in read and one.sparse is not None
+    ]
+    if any(one.mode == TRIANGLE_FAN for one in primitives):
         unread.append("triangle fans")
     if unread:
         raise SceneError(f"needs {unread[0]}, which is not supported; save it as plain triangles")

@@ -4,12 +4,12 @@ Patterns check each statement, and numpy then reads the numbers of all at once.
 """
 
 import re
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import FloatArray, IntArray
 from .errors import SceneError
+from .polygons import triangulate
 from .records import check_triangles
 from .values import LARGEST_NUMBER
 
@@ -29,7 +29,7 @@ _KEYWORDS = (b"v", b"vt", b"vn")  # In the order of a corner's indices.
 
 
 class ObjFile:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, *, fans: bool) -> None:
         text = b"\n%s\n" % data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\t", b" ")
         text = re.sub(rb"#.*", b"", text).replace(b"\\\n", b" ")
         self.text = re.sub(rb"\n +", b"\n", text)
@@ -38,10 +38,9 @@ class ObjFile:
             raise SceneError("has no faces")
         check_triangles(len(faces))
         self.corners, self.sizes = _read_corners(b"\n".join(faces) + b"\n")
-
-    def geometry(self) -> tuple[FloatArray, IntArray]:
-        """The vertices, and each triangle's three."""
-        return self._indexed(b"v")
+        self.vertices, indices = self._indexed(b"v")
+        self._triangles = triangulate(self.vertices, indices, self.sizes, fans=fans)
+        self.vertex_indices = indices[self._triangles]
 
     def uv(self) -> FloatArray | None:
         """At each triangle's corners. None unless every corner has them."""
@@ -54,19 +53,11 @@ class ObjFile:
         normals = self._at_corners(b"vn")
         return np.zeros((len(self._triangles), 3, 3)) if normals is None else normals
 
-    @cached_property
-    def _triangles(self) -> IntArray:
-        """The corners of each face's fan."""
-        check_triangles(int((fans := self.sizes - 2).sum()))
-        first = np.repeat(np.cumsum(self.sizes) - self.sizes, fans)
-        place = np.arange(len(first)) - np.repeat(np.cumsum(fans) - fans, fans)
-        return np.column_stack([first, first + place + 1, first + place + 2])
-
     def _at_corners(self, keyword: bytes) -> FloatArray | None:
         if (self.corners[_KEYWORDS.index(keyword)] == _ABSENT).any():
             return None
         vectors, indices = self._indexed(keyword)
-        return vectors[indices]
+        return vectors[indices[self._triangles]]
 
     def _indexed(self, keyword: bytes) -> tuple[FloatArray, IntArray]:
         vectors, indices = self._vectors(keyword), self.corners[_KEYWORDS.index(keyword)]
@@ -76,7 +67,7 @@ class ObjFile:
             indices = np.where(indices < 0, indices + before + 1, indices)
         if indices.min() < 1 or indices.max() > len(vectors):
             raise SceneError(f"{OUT_OF_RANGE} (the first vertex is 1)")
-        return vectors, indices[self._triangles] - 1
+        return vectors, indices - 1
 
     def _vectors(self, keyword: bytes) -> FloatArray:
         complaint, width = "a vertex is not three finite numbers", 2 if keyword == b"vt" else 3

@@ -99,19 +99,21 @@ def primitives_of_each(shapes: Sequence[Shape]) -> list[Primitives]:
     """Instances multiply, so the triangles are counted before any is copied."""
     meshes, triangles = cache(_mesh), 0
     for mesh in (shape for shape in shapes if isinstance(shape, Mesh)):
-        triangles += len(meshes(mesh.file, mesh.part)) * (len(mesh.instances) or 1)
+        triangles += len(meshes(*mesh.source)) * (len(mesh.instances) or 1)
         check_triangles(triangles)
     return [shape_primitives(shape, meshes) for shape in shapes]
 
 
-def _mesh(file: Path, part: int) -> Primitives:
-    triangles = read_triangles(file, part)
+def _mesh(file: Path, part: int, fans: bool) -> Primitives:
+    triangles = read_triangles(file, part, fans)
     return _from_points(Kind.TRIANGLE, triangles[has_area(triangles)])
 
 
-def shape_primitives(shape: Shape, meshes: Callable[[Path, int], Primitives] = _mesh) -> Primitives:
+def shape_primitives(
+    shape: Shape, meshes: Callable[[Path, int, bool], Primitives] = _mesh
+) -> Primitives:
     """A shape's primitives in world space."""
-    at_home = meshes(shape.file, shape.part) if isinstance(shape, Mesh) else _untransformed(shape)
+    at_home = meshes(*shape.source) if isinstance(shape, Mesh) else _untransformed(shape)
     return Primitives.concatenate([_placed(shape, at_home, one) for one in placements(shape)])
 
 

@@ -1,5 +1,6 @@
 """Shapes, as a scene file states them."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from .values import (
     SMALLEST_SINE,
     Color,
     Direction,
+    Edge,
     File,
     Flag,
     Positive,
@@ -48,8 +50,8 @@ class Sphere(_Shape):
 class Quad(_Shape):
     kind: Literal["quad"] = "quad"
     center: Vector = ORIGIN
-    u: Direction  # Half-edges. The front is u x v.
-    v: Direction
+    u: Edge  # Half-edges. The front is u x v.
+    v: Edge
 
     @model_validator(mode="after")
     def _refuse_no_area(self) -> Self:
@@ -74,7 +76,7 @@ class Box(_Shape):
 class Prism(_Shape):
     kind: Literal["prism"] = "prism"
     base: tuple[Vector, Vector, Vector]  # The corners of one triangular end.
-    extrude: Direction  # From that end to the other.
+    extrude: Edge  # From that end to the other.
 
     @model_validator(mode="after")
     def _refuse_no_volume(self) -> Self:
@@ -89,8 +91,14 @@ class Mesh(_Shape):
     kind: Literal["mesh"] = "mesh"
     file: File
     part: int = Field(default=0, strict=True, ge=0)  # Which mesh of a .serialized file.
+    fans: Flag = False  # Whether even a concave face becomes a fan, as in Mitsuba.
     smooth: Flag = False  # Whether it is shaded by normals that turn from corner to corner.
     instances: tuple[Transform, ...] = ()  # With any, one copy for each, placed after `transform`.
+
+    @property
+    def source(self) -> tuple[Path, int, bool]:
+        """What decides its triangles: the first arguments of `read_surface`."""
+        return self.file, self.part, self.fans
 
 
 Shape = Annotated[Sphere | Quad | Disc | Box | Prism | Mesh, Field(discriminator="kind")]

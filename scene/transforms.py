@@ -10,7 +10,6 @@ from pydantic import AfterValidator, model_validator
 
 from .arrays import FloatArray
 from .values import (
-    LARGEST_NUMBER,
     SMALLEST_NUMBER,
     SMALLEST_SINE,
     Direction,
@@ -63,9 +62,9 @@ class Transform(Table):
 
 
 def _refuse_extreme(scales: FloatArray) -> None:
-    if not SMALLEST_NUMBER <= scales.min() <= scales.max() <= LARGEST_NUMBER:
+    if not SMALLEST_NUMBER <= scales.min() <= scales.max() <= 1 / SMALLEST_NUMBER:
         raise ValueError(
-            f"a scale is beyond the limits of {SMALLEST_NUMBER:g} to {LARGEST_NUMBER:g}"
+            f"a scale is beyond the limits of {SMALLEST_NUMBER:g} to {1 / SMALLEST_NUMBER:g}"
         )
 
 

@@ -1,6 +1,7 @@
 """The kinds of value that a scene holds, and the base of all its tables."""
 
 import difflib
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,8 +11,9 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 LARGEST_NUMBER = 1e15  # Its square still fits in float32.
-SMALLEST_NUMBER = 1e-15  # Of those that must not be 0, and so may be divided by.
+SMALLEST_NUMBER = 1e-50  # Of a size or a scale. A volume's square still fits in float64.
 SMALLEST_SINE = 1e-7  # Directions nearer than this angle [rad] count as parallel.
+NO_LENGTH = "has no length, so it gives no direction"
 
 
 def _within_range(value: float) -> float:
@@ -44,9 +46,17 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
-    if not np.linalg.norm(vector) >= SMALLEST_NUMBER:
-        raise ValueError("has no length, so it gives no direction")
+def _as_direction(vector: tuple[float, ...]) -> tuple[float, ...]:
+    """Its length means nothing, so one that is too short to square is made longer."""
+    if not (longest := max(map(abs, vector))):
+        raise ValueError(NO_LENGTH)
+    return vector if longest >= SMALLEST_NUMBER else tuple(part / longest for part in vector)
+
+
+def _as_edge(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if not any(vector):
+        raise ValueError(NO_LENGTH)
+    _not_tiny(math.hypot(*vector))
     return vector
 
 
@@ -60,7 +70,8 @@ File = Annotated[Path, AfterValidator(_existing)]
 Flag = Annotated[bool, Field(strict=True)]
 
 Vector = Annotated[tuple[Number, Number, Number], BeforeValidator(_three)]
-Direction = Annotated[Vector, AfterValidator(_not_zero)]
+Direction = Annotated[Vector, AfterValidator(_as_direction)]
+Edge = Annotated[Vector, AfterValidator(_as_edge)]
 Factors = Annotated[tuple[Number, Number, Number], BeforeValidator(_one_or_three)]
 Size = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_one_or_three)]
 Albedo = Annotated[tuple[Fraction, Fraction, Fraction], BeforeValidator(_one_or_three)]

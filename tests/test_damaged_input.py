@@ -219,7 +219,6 @@ def test_a_baseline_comes_back(save, means, sample):
 # What fuzzing has found: the parser, which of its samples, a text in that, its stand-in, the cause.
 FINDINGS = [
     ("TOML scene", 0, b"length_mm = 50", b"length_mm = 1e-320", "below the limit"),
-    ("TOML scene", 0, b"[0, -1, 0]", b"[0, -1e-160, 0]", "no direction"),
     ("TOML scene", 1, b"[1, -2, 1]", b"[1e-160, -2, 1]", "a scale is beyond"),
     ("TOML scene", 1, b"smooth = true", b"transform = [%s]" % (b"{ scale = 1e9 }," * 40), "scale"),
     ("TOML scene", 1, b'"sun"', b'"a\\nb"', 'unknown kind "a b"'),

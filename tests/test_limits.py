@@ -32,6 +32,7 @@ CONSTANTS = {  # By how its row begins.
     "A texture": "scene.textures.MAX_REPEATS",
     "The size": "scene.values.LARGEST_NUMBER",
     "The least": "scene.values.SMALLEST_NUMBER",
+    "The nearest": "scene.cameras.NEAREST_FOCUS",
     "Surfaces": "scene.lenses.prescription.MAX_SURFACES",
     "Bytes of a lens": "scene.lenses.files.LARGEST_FILE",
     "TOML": "scene.toml.MAX_DEPTH",
@@ -132,6 +133,42 @@ def test_a_small_scene_that_asks_for_too_much(name, use, tmp_path):
     (tmp_path / "long.xml").write_text(f'<scene version="3.0.0"><!--{"x" * 10**6}--></scene>')
     write_image(tmp_path / "a.pfm", np.zeros((2, 2, 3)))
     assert_refused(cause, lambda: use(load_scene(tmp_path / name)))
+
+
+def test_a_setting_can_bring_a_huge_film_within_the_limit(tmp_path):
+    (path := tmp_path / "a.xml").write_text(xml(film=f'<film type="hdrfilm">{SIDES}</film>'))
+    assert resolve(load_scene(path, {"film.width": 8, "film.height": 4})).view.pixels == 32
+
+
+@pytest.mark.parametrize("tiny", [1e-18, 1e-45, 1e-320])
+def test_a_direction_may_have_any_length(tmp_path, tiny):
+    way = f"[0, {tiny}, 0]"
+    (path := tmp_path / "a.toml").write_text(
+        f'{CAMERA}up = {way}\n[[lights]]\nkind = "sun"\ndirection = {way}\n'
+        f'[[shapes]]\nkind = "disc"\nradius = 1\nnormal = [0, 0, {tiny}]\n'
+        f"transform = {{ rotate = {{ axis = {way}, angle = 90 }} }}"
+    )
+    world = resolve(load_scene(path))
+    np.testing.assert_allclose(world.view.up, [0, 1, 0], atol=1e-15)
+    np.testing.assert_allclose(world.primitives.normal[1:], [[0, 1, 0], [1, 0, 0]], atol=1e-15)
+
+
+@pytest.mark.parametrize("tiny", [1e-18, 1e-45])
+def test_a_tiny_number_may_stand_in_for_0(tmp_path, tiny):
+    (path := tmp_path / "a.toml").write_text(
+        f'{CAMERA}[film]\nfilter = {{ kind = "tent", radius = {tiny} }}\n'
+        f'[[shapes]]\nkind = "sphere"\nradius = {tiny}\n'
+        '[[shapes]]\nkind = "quad"\nu = [1, 0, 0]\nv = [0, 1, 1]\n'
+        f"transform = {{ scale = [1, 1, {tiny}] }}"
+    )
+    world = resolve(load_scene(path))
+    assert world.view.filter_reach == tiny
+    np.testing.assert_allclose(world.primitives.area[1:], [4 * np.pi * tiny**2, 4])
+
+
+def test_a_focus_too_near_for_float32(tmp_path):
+    (path := tmp_path / "a.toml").write_text(CAMERA + "focus = 1e-30")
+    assert_refused("focus at 1e-30 m is below the limit", lambda: load_scene(path))
 
 
 def test_a_setting_that_is_nested_too_deep(tmp_path):

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from twinlens.harness import load_scene
 from twinlens.scene import SceneError
 from twinlens.scene.meshes import read_surface, read_triangles
+from twinlens.scene.world import resolve
 
 SPOT = Path(__file__).parents[2] / "shared/data/spot/spot_triangulated.obj"
 
@@ -96,17 +98,58 @@ def test_every_spelling_gives_the_same_triangles(tmp_path, name):
         [(0, 1, 2, 3)],
         [(0, 1, 2, 3, 4), (5, 4, 3, 2, 1)],
         [(0, 1, 2), (2, 3, 4, 5), (5, 4, 3, 2, 1, 0)],
+        [(0, 1, 2, 3), (3, 4, 5), (5, 4, 3, 2, 1)],  # As long as three quads.
     ],
 )
 def test_polygons_become_fans_with_their_winding(tmp_path, faces):
     files = {
         "a.obj": V + "".join(f"f {' '.join(str(i + 1) for i in face)}\n" for face in faces),
         "a.ply": ply(faces),
+        "b.ply": binary(faces),
+        "c.ply": ply(faces, "binary_big_endian"),
     }
-    if len({len(face) for face in faces}) == 1:
-        files["b.ply"] = binary(faces)
     for name, content in files.items():
         assert wound(read_triangles(write(tmp_path, name, content))) == wound(fans(faces))
+
+
+ELL = [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)]  # Its area is 3, and its first fan's is 4.
+DART = [(0, 0), (2, 1), (4, 0), (2, 2.5)]  # 3 as well.
+
+
+def polygon_obj(points):
+    """Each corner's texture coordinates are its x and y."""
+    corners = " ".join(f"{i + 1}/{i + 1}" for i in range(len(points)))
+    return "".join(f"v {x} {y} {z}\nvt {x} {y}\n" for x, y, z in points) + f"f {corners}\n"
+
+
+@pytest.mark.parametrize("outline", [ELL, DART, [*ELL[:3], *ELL[2:], (1, 0)]])
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("axis", range(3))
+def test_a_concave_face_is_filled_to_its_outline(tmp_path, outline, side, axis):
+    for first in range(len(outline)):
+        flat = [(x, y, 7) for x, y in np.roll(outline, first, axis=0)[::side]]
+        points = np.roll(flat, axis + 1, axis=1)
+        path = write(tmp_path, f"{first}.obj", polygon_obj(points))
+        triangles, _, _, uv = read_surface(path, with_uv=True)
+        fronts = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+        assert side * fronts[:, axis].sum() == abs(fronts).sum() == 2 * 3
+        np.testing.assert_array_equal(uv, triangles[..., :2])
+        path = write(tmp_path, f"{first}.ply", binary([range(len(points))], points=points))
+        np.testing.assert_array_equal(read_triangles(path), triangles)
+
+
+def test_a_face_that_crosses_itself_stays_a_fan(tmp_path):
+    path = write(tmp_path, "a.obj", V + "f 1 2 6 3\n")
+    assert wound(read_triangles(path)) == wound(fans([(0, 1, 5, 2)]))
+
+
+def test_a_mitsuba_scene_keeps_the_fan_of_a_concave_face(tmp_path):
+    write(tmp_path, "a.obj", polygon_obj([(x, y, 0) for x, y in ELL]))
+    mesh = '<shape type="obj"><string name="filename" value="a.obj"/></shape>'
+    text = f'<scene version="3.0.0"><sensor type="perspective"/>{mesh}</scene>'
+    path = write(tmp_path, "a.xml", text)
+    assert resolve(load_scene(path)).primitives.area.sum() == 4
+    assert resolve(load_scene(path, {"shapes[0].fans": False})).primitives.area.sum() == 3
 
 
 def test_faces_with_equally_many_numbers_keep_their_own_forms(tmp_path):
@@ -155,8 +198,9 @@ FAULTS = {
     "mid-corner.obj": (OBJ + "f 1//1 2//1 3/", "cut off"),
     "mid-quad.obj": (OBJ + "f 1/1 2/1 3/1 4", "cut off"),
     "long.ply": (ply(TWO) + b"3 0 1 2\n", "too long"),
-    "ragged.ply": (binary([(0, 1, 2), (0, 1, 2, 3)]), "different numbers"),
-    "ragged-alike.ply": (binary([(0, 1, 2, 3), (0, 0, 0), (0, 0, 0, 0, 0)]), "different numbers"),
+    "long-binary.ply": (binary([(0, 1, 2), (0, 1, 2, 3)]) + b"\0", "too long"),
+    "type-binary.ply": (binary(TWO).replace(b"float x", b"real x"), "no type"),
+    "no-x.ply": (ply(TWO).replace(b"float x", b"float w"), "no vertices with x"),
 }
 
 
@@ -168,7 +212,11 @@ def test_a_bad_file_is_refused_in_one_line(tmp_path, name):
     assert "\n" not in str(error.value)
 
 
-@pytest.mark.parametrize("content", [ply(TWO).strip(), binary(TWO)], ids=["ascii", "binary"])
+@pytest.mark.parametrize(
+    "content",
+    [ply(TWO).strip(), binary(TWO), binary([(0, 1, 2), (2, 3, 4, 5)])],
+    ids=["ascii", "binary", "mixed"],
+)
 def test_a_ply_file_cut_anywhere_is_refused(tmp_path, content):
     for length in range(1, len(content)):
         with pytest.raises(SceneError, match="cut off"):

@@ -189,6 +189,18 @@ def test_gltf_nodes_place_meshes_and_keep_their_fronts(tmp_path, suffix):
     np.testing.assert_array_equal(uv, abs(triangles[..., :2]))
 
 
+def test_only_a_sparse_accessor_that_is_read_is_refused(tmp_path):
+    """Blender writes its shape keys as sparse morph targets."""
+    accessors = json.loads(write_gltf(tmp_path, ".gltf").read_text())["accessors"]
+    accessors.append({"componentType": 5126, "count": 3, "type": "VEC3", "sparse": {"count": 1}})
+    meshes = [{"primitives": [{"attributes": {"POSITION": 0}, "targets": [{"POSITION": 3}]}]}]
+    path = write_gltf(tmp_path, ".glb", accessors=accessors, meshes=meshes)
+    assert sorted(read_surface(path).triangles[..., 0].sum(axis=1)) == [-1, 1]
+    meshes = [{"primitives": [{"attributes": {"POSITION": 3}}]}]
+    with pytest.raises(SceneError, match="sparse accessors"):
+        read_surface(write_gltf(tmp_path, ".gltf", accessors=accessors, meshes=meshes))
+
+
 def test_a_gltf_file_that_is_cut_off_or_compressed_is_refused(tmp_path):
     whole = write_gltf(tmp_path, ".glb").read_bytes()
     for length in range(1, len(whole), 7):

@@ -21,7 +21,7 @@ PLUGIN_TAGS = (
 # Includes and parameters can each double at every level, so a small file could take for ever.
 MAX_NESTING = 32  # Of plugins and included files together.
 MAX_INCLUDES = 10_000
-MAX_REREAD = 2**22  # [bytes] Of files that are included again, at every time but their first.
+MAX_REREAD = 2**24  # [bytes] Of files that are included again, at every time but their first.
 MAX_EXPANSION = 2**24  # Characters that all $parameters together stand for.
 
 

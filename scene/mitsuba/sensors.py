@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import FloatArray
-from ..cameras import GAUSSIAN_REACH, check_pixels
+from ..cameras import GAUSSIAN_REACH
 from ..documents import Document
 from ..errors import SceneError
 from .plugins import Plugin
@@ -112,10 +112,6 @@ def _field_of_view(sensor: Plugin) -> tuple[str, float]:
 def _film(film: Plugin) -> Document:
     film.require_type("hdrfilm")
     width, height = film.integer("width", 768, least=1), film.integer("height", 576, least=1)
-    try:
-        check_pixels(width, height)  # Now, since validation waits until the meshes are read.
-    except ValueError as error:
-        film.refuse(str(error))
     whole = [0, 0, width, height]
     crop = [film.integer(*key, least=0) for key in zip(CROP_KEYS, whole, strict=True)]
     film.choice("pixel_format", "rgb", "rgba")

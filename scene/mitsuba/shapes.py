@@ -48,7 +48,11 @@ def translate_shapes(shapes: list[Plugin], library: Library) -> list[Document]:
 def _refuse_huge(shapes: list[Plugin], library: Library) -> None:
     """Each use of a mesh is looked over, so those that are used again and again are counted."""
     uses = Counter(_source(shape, library) for shape in shapes if shape.type in MESHES)
-    repeated = (len(read_triangles(*source)) * count for source, count in uses.items() if count > 1)
+    repeated = (
+        len(read_triangles(*source, fans=True)) * count
+        for source, count in uses.items()
+        if count > 1
+    )
     check_triangles(sum(repeated))
 
 
@@ -124,12 +128,15 @@ def _mesh(shape: Plugin, library: Library) -> tuple[Document, bool]:
             is_smooth, is_reversed = _shading(shape, file, part)
         except SceneError as error:
             shape.refuse(str(error))
-    return {"kind": "mesh", "file": str(file), "part": part, "smooth": is_smooth}, is_reversed
+    table = {"kind": "mesh", "file": str(file), "part": part, "fans": True, "smooth": is_smooth}
+    return table, is_reversed
 
 
 def _shading(shape: Plugin, file: Path, part: int) -> tuple[bool, bool]:
     """Whether any shading normal is not its face's own, and whether they oppose our fronts."""
-    triangles, vertex_indices, file_normals, _ = read_surface(file, part, with_normals=True)
+    triangles, vertex_indices, file_normals, _ = read_surface(
+        file, part, fans=True, with_normals=True
+    )
     # Normals are compared in the world, because a stretch can widen the angle between them.
     to_world = np.linalg.inv(shape.world_from_object()[:3, :3])  # For normals as row vectors.
     across = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
