@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..cases import Case, CaseError, CaseResult, find_cases, shipped_cases
-from ..cases.catalogue import load_case
+from ..cases.catalogue import SUITE, load_case
 from ..cases.known_bugs import Bug, Injection, find_bugs, harmless_changes, shipped_bugs
 from ..cases.signatures import TWIN, Evidence, evidence_of, looks_like, presence
 from ..compare import Finding, Strictness, Verdict
@@ -174,6 +174,9 @@ def matrix(
     columns = _columns(chosen, cases)
     refuse_early(chosen, hardware, out)
     rendered_by = run_job(_described, hardware)
+    own = [case.folder for case in columns if case.folder.parent != SUITE]
+    each = Strictness().for_one_of(len(columns))
+    list(run_jobs([partial(_control, one, seed, each, time_limit) for one in own], hardware))
 
     jobs = [partial(_row, bug, seed, time_limit) for bug in chosen]
     folders = [case.folder for case in columns]  # A case's code cannot be sent to a worker.
@@ -207,6 +210,17 @@ def _columns(bugs: list[Bug], targets: Iterable[str | Path]) -> list[Case]:
 
 def _described(hardware: Hardware) -> str:
     return describe(hardware.device_tracer())
+
+
+def _control(
+    folder: Path, seed: int | None, strictness: Strictness, time_limit: float, hardware: Hardware
+) -> None:
+    """A user's case that fails anyway would seem to catch every bug."""
+    with Isolated(None, seed, strictness, hardware, time_limit) as isolated:
+        result = isolated.check(load_case(folder))
+    if result.verdict == Verdict.FAIL:
+        failed = next(iter(evidence_of([result])[result.name]))
+        raise CaseError(f'{folder}: fails without a bug too, at "{failed}", so it can show none')
 
 
 def _row(

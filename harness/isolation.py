@@ -22,15 +22,13 @@ class Isolated:
 
     def __init__(
         self,
-        bug: Bug,
+        bug: Bug | None,
         seed: int | None,
         strictness: Strictness,
         hardware: Hardware,
         time_limit: float,
     ) -> None:
-        self.judge = partial(
-            check, inject=bug.folder, seed=seed, strictness=strictness, hardware=hardware
-        )
+        self.judge = partial(check, seed=seed, strictness=strictness, hardware=hardware)
         self.bug, self.hardware, self.time_limit = bug, hardware, time_limit
         self.process, self.is_closed = Process(), False
 
@@ -43,6 +41,7 @@ class Isolated:
 
     def build(self) -> None:
         """Raise if the patched source cannot be built, since no case has caught that."""
+        assert self.bug
         try:
             self.process.call(partial(_build, self.hardware, self.bug), (), self.time_limit)
         except (Empty, Crashed):
@@ -50,12 +49,23 @@ class Isolated:
             raise DeviceError(f"{self.bug.patch}: its build hung or crashed") from None
 
     def check(self, case: Case) -> CaseResult:
-        began = time.perf_counter()
+        """Raise if the case stops without the bug too, as on a full disk: it has caught nothing."""
+        result = self._attempt(case, self.bug, self.time_limit)
+        if has_stopped(result) and not self.is_closed:
+            limit = max(self.time_limit, TIME_LIMIT)
+            if has_stopped(plain := self._attempt(case, None, limit) if self.bug else result):
+                raise CaseError(f"{case.name} stops without a bug too: {plain.notes[0]}")
+        return result
+
+    def _attempt(self, case: Case, bug: Bug | None, time_limit: float) -> CaseResult:
+        began, job = (
+            time.perf_counter(),
+            partial(self.judge, case.folder, inject=bug and bug.folder),
+        )
         try:
-            run = self.process.call(partial(self.judge, case.folder), (), self.time_limit)
-            return run.results[0]
+            return self.process.call(job, (), time_limit).results[0]
         except Empty:
-            cause = f"it hung: there was no result within {self.time_limit:g} s"
+            cause = f"it hung: there was no result within {time_limit:g} s"
         except Crashed:
             cause = "its process crashed"
         except Exception as error:

@@ -1,6 +1,7 @@
 """The catalogue, injection, signatures and the `bugs` commands."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -140,6 +141,28 @@ def test_a_case_that_always_fails_reproduces_nothing(make_bug):
     (folder / "own" / "case.py").write_text(code)
     made = reproduce(folder)
     assert (made.result.verdict, made.caught, made.fails_anyway) == (Verdict.FAIL, False, ("one",))
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("[Measurement('one', 1, 0)]", 'fails without a bug too, at "one"'),
+        ("1 / 0", "ZeroDivision"),
+    ],
+)
+def test_a_case_that_always_fails_catches_nothing_in_the_matrix(body, cause, tmp_path):
+    code = f"from twinlens.cases import Measurement\nmeasure = lambda _: {body}"
+    (tmp_path / "case.py").write_text(code)
+    with pytest.raises(CaseError, match=cause):
+        matrix("lights-times-pi", [tmp_path])
+
+
+def test_a_fault_of_the_machine_catches_no_bug(tmp_path, monkeypatch):
+    full = "import numpy\ndef save(*_, **__): raise OSError('no room')\nnumpy.save = save"
+    (tmp_path / "sitecustomize.py").write_text(full)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(CaseError, match=r"stops without a bug too.*no room"):
+        matrix("lights-times-pi", ["ray-file-counted-once"])
 
 
 def test_the_matrix_outlives_a_hang_a_crash_and_a_bad_build(make_bug):
