@@ -1,6 +1,8 @@
 """Finding cases. A case is a folder with a case.py."""
 
 import runpy
+import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ from .matches import Match
 
 SUITE = Path(__file__).parent / "suite"
 CASE_FILE = "case.py"
+_LOADING = threading.RLock()  # Loading a case changes `sys` for a moment.
 
 # What a renderer needs for a case, beyond a pinhole camera, a box filter, matte spheres and a sky.
 FEATURES = frozenset(
@@ -55,7 +58,7 @@ def blaming(file: Path, passed_on: tuple[type[Exception], ...] = ()) -> Iterator
     """Turn what goes wrong in a case's own code into one line that says where."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # An exit with 0 would look like a pass.
         if isinstance(error, (CaseError, DeviceError, *passed_on)):
             raise
         frames = traceback.extract_tb(error.__traceback__)
@@ -63,9 +66,27 @@ def blaming(file: Path, passed_on: tuple[type[Exception], ...] = ()) -> Iterator
         raise CaseError(f"{file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
 
 
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Its modules are forgotten afterwards: another case may have others of the same names."""
+    place, known, was_sparing = str(folder.resolve()), set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, place)
+    sys.dont_write_bytecode = True  # It would make the user's checkout dirty.
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = was_sparing
+        sys.path.remove(place)
+        sys.path_importer_cache.pop(place, None)
+        for name in set(sys.modules) - known:
+            own = Path(place, name.partition(".")[0])
+            if own.with_suffix(".py").is_file() or (own / "__init__.py").is_file():
+                del sys.modules[name]
+
+
 def load_case(folder: Path) -> Case:
     file = folder / CASE_FILE
-    with blaming(file):
+    with _LOADING, blaming(file), _importing_from(folder):
         module = runpy.run_path(str(file))
         features = frozenset(module.get("FEATURES", ()))
     if not callable(module.get("measure")):

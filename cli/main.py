@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from io import TextIOWrapper
 from threading import RLock
@@ -46,7 +47,8 @@ def _run(arguments: Sequence[str]) -> dict[str, Any]:
 
     tqdm.set_lock(RLock())  # Its own is between processes, and a prompt end would leak it.
     try:
-        return dict(import_module(f".{options.command}", __package__).run(options))
+        with redirect_stdout(sys.stderr if options.json else sys.stdout):  # A case may print.
+            return dict(import_module(f".{options.command}", __package__).run(options))
     except harness.ERRORS as error:
         return _error(str(error))
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """Running jobs: in this process, in this machine's worker processes, or on a cluster's."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import Protocol, TypeVar
 
 from ..gpu import DeviceError
 from ..gpu.devices import choose_device
-from ..methods.processes import MOST_WORKERS, Crashed, LocalPool, Parcel, spare_cores
+from ..methods.processes import MOST_WORKERS, Crashed, LocalPool, Parcel, environment, spare_cores
 from .hardware import Hardware
 
 FEWEST_JOBS = 4  # Fewer do not pay for starting processes.
@@ -104,12 +105,22 @@ class _Alone:
 
 class _Neighbours(LocalPool):
     def submit(self, job: Callable[..., Result]) -> Future[Result]:
-        return super().submit(partial(_run_in, Path.cwd(), job))
+        return super().submit(partial(_run_in, Path.cwd(), environment(), list(sys.path), job))
 
 
-def _run_in(folder: Path, job: Callable[..., Result], *shared: object) -> Result:
-    """A worker outlives one call, so its caller may have moved to another folder since."""
+def _run_in(
+    folder: Path,
+    variables: dict[str, str],
+    path: list[str],
+    job: Callable[..., Result],
+    *shared: object,
+) -> Result:
+    """A worker outlives one call, so its caller's surroundings may have changed since."""
     os.chdir(folder)
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
+    sys.path[:] = path
     return job(*shared)
 
 

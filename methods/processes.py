@@ -61,7 +61,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # Its threads spin on others' cores.
+            env=environment(),
         )
         self.held: list[str] = []  # The keys of its parcels.
         self.replies: SimpleQueue[bytes | None] = SimpleQueue()
@@ -185,6 +185,15 @@ class LocalPool(Pool):
     def close(self) -> None:
         self.team.dismiss()
         self.waiters.shutdown(cancel_futures=True)
+
+
+def environment() -> dict[str, str]:
+    """A worker's. The threads of its BLAS would spin on the others' cores."""
+    return {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+
+
+def is_worker() -> bool:
+    return _is_worker
 
 
 def spare_cores() -> int:

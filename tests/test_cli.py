@@ -57,6 +57,42 @@ def test_each_verdict_has_its_exit_code(values, verdict, code, tmp_path, capsys)
     assert json.loads(capsys.readouterr().out, parse_constant=pytest.fail)["verdict"] == verdict
 
 
+def write_case(folder, first, value):
+    folder.mkdir(exist_ok=True)
+    measure = f"measure = lambda bench: [Measurement('x', {value}, 0)]"
+    (folder / "case.py").write_text(f"from twinlens.cases import Measurement\n{first}\n{measure}")
+
+
+def test_a_case_that_exits_does_not_pass(tmp_path, capsys):
+    write_case(tmp_path, "import sys", "sys.exit(0)")
+    assert main(["check", str(tmp_path), "--tracer=reference"]) == 2
+    assert "case.py, line 3: SystemExit" in capsys.readouterr().err
+
+
+def test_what_a_case_prints_stays_out_of_the_json(tmp_path, capsys):
+    write_case(tmp_path, "print('chatter')", 0)
+    assert main(["check", str(tmp_path), "--tracer=reference", "--json"]) == 0
+    said = capsys.readouterr()
+    assert json.loads(said.out)["verdict"] == "pass"
+    assert "chatter" in said.err
+
+
+def test_each_case_has_its_own_helper_and_the_surroundings_of_now(tmp_path, monkeypatch):
+    hardware = harness.Hardware("reference", threads=2)
+    for turn in (10, 20):
+        monkeypatch.setenv("ADDEND", str(turn))
+        (tmp_path / f"path{turn}").mkdir()
+        (tmp_path / f"path{turn}" / f"far{turn}.py").touch()
+        monkeypatch.syspath_prepend(tmp_path / f"path{turn}")
+        for k in range(4):
+            value = "helper.VALUE + int(os.environ['ADDEND'])"
+            write_case(tmp_path / f"case{k}", f"import os, helper, far{turn}", value)
+            (tmp_path / f"case{k}" / "helper.py").write_text(f"VALUE = {turn + k}")
+        results = harness.check(tmp_path, hardware=hardware).results
+        assert [one.findings[0].measured for one in results] == [2 * turn + k for k in range(4)]
+    assert not list(tmp_path.glob("case*/__pycache__"))
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
