@@ -5,9 +5,13 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from ..gpu import DeviceError, DeviceTracer
-from ..gpu.builds import CAMERA, EVERY_FLAGS, KERNELS, Build, Flags
+from ..gpu.builds import CAMERA, EVERY_FLAGS, KERNELS, Build, Flags, flags_for, kernels_for
 from ..gpu.devices import Device, choose_device, fault_of, list_devices, no_device_message
+from ..gpu.memory import refuse_beyond_memory
 from ..gpu.source import kernel_source
+from ..gpu.tracer import DeviceWorld
+from ..methods.processes import is_worker
+from ..scene.world import World
 from .verdicts import Candidate, choose_build
 
 if TYPE_CHECKING:  # A plain render on the device needs none of these.
@@ -45,8 +49,8 @@ class Hardware:
         if patched:
             return _built(self, patched)
         device = choose_device(self.device)
-        _refuse_if_fatal(device, build := Build(self.lanes or device.lanes))
-        return self.tracer_of(build)
+        _refuse_if_fatal(device, build := Build(self.lanes or device.lanes), (), (CAMERA,))
+        return self.tracer_of(build) if is_worker() else _built(self, (), kind=_WaryTracer)
 
     def tracer_of(self, build: Build) -> DeviceTracer:
         """With this build in place of the one that `lanes` asks for."""
@@ -60,11 +64,22 @@ class Hardware:
         return ReferenceTracer(self.threads)
 
 
+class _WaryTracer(DeviceTracer):
+    """For the user's own process, whose crash nobody would be left to report."""
+
+    def load(self, world: World) -> DeviceWorld:
+        refuse_beyond_memory(self.device, world)
+        _refuse_if_fatal(self.device, self.build, flags_for(world), kernels_for(world))
+        return super().load(world)
+
+
 @cache
-def _refuse_if_fatal(device: Device, build: Build) -> None:
-    """A driver that aborts on the plainest kernel would take this process with it."""
-    candidate = Candidate(device, kernel_source(), build, ())
-    if (fault := candidate.fault((CAMERA,))) and ("wrong", fault) != candidate.known(CAMERA):
+def _refuse_if_fatal(device: Device, build: Build, flags: Flags, kernels: tuple[str, ...]) -> None:
+    """A driver that aborts on these kernels would take this process with it."""
+    candidate = Candidate(device, kernel_source(), build, flags)
+    if (fault := candidate.fault(kernels)) and ("wrong", fault) not in map(
+        candidate.known, kernels
+    ):
         raise DeviceError(
             f"the kernel with {build} {fault} on {device.name}; try other --lanes or another "
             "--device"
@@ -72,10 +87,15 @@ def _refuse_if_fatal(device: Device, build: Build) -> None:
 
 
 @lru_cache(maxsize=8)
-def _built(hardware: Hardware, patched: "Patched", optimised: bool = True) -> DeviceTracer:
+def _built(
+    hardware: Hardware,
+    patched: "Patched",
+    optimised: bool = True,
+    kind: type[DeviceTracer] = DeviceTracer,
+) -> DeviceTracer:
     settings = hardware.device, hardware.lanes, hardware.threads, hardware.batch
     if not patched:
-        return DeviceTracer(*settings, optimised=optimised)
+        return kind(*settings, optimised=optimised)
 
     from ..cases.injection import patched_tracer
 

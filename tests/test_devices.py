@@ -34,8 +34,8 @@ from twinlens.scene.world import resolve
 ROOM = Path(__file__).parent / "scenes" / "room.toml"
 TALLY = "const Mask ended = busy & !has(&path, EVENT_SURVIVED);"
 BODY = "run_tasks(&world, &flight, &work, from_camera, gathers);"
-ABORT = "((volatile __global int *)0)[launch->logging] = 1;"
-HANG = "for (;;) ((volatile __global int *)results)[0] = 1;"
+ABORT = "((volatile __global int *)0)[work.launch->logging] = 1;"
+HANG = "for (;;) ((volatile __global int *)work.results)[0] = 1;"
 NO_TRIALS = "import twinlens.harness.verdicts as v; v.run_apart = None"
 
 only_linux = pytest.mark.skipif(sys.platform != "linux", reason="the loader is that of Linux")
@@ -119,8 +119,12 @@ def test_the_last_resort_has_no_optimiser(with_source, tmp_path, cpu):
     assert np.load(tmp_path / "a.npy").sum() == pytest.approx(right.sum(), rel=1e-4)
 
 
-def test_check_outlives_a_driver_that_aborts(with_source, cpu):
-    run = with_source(planted(BODY, ABORT), "check", ROOM, "--no-history", "--lanes=1")
+@pytest.mark.parametrize(
+    "abort", [ABORT, f"if (!from_camera) {ABORT} {BODY}"], ids=["all", "light"]
+)
+def test_check_outlives_a_driver_that_aborts(abort, with_source, cpu):
+    options = "--no-history", "--lanes=1", "--set=render.method='light'"
+    run = with_source(planted(BODY, abort), "check", ROOM, *options)
     (line,) = run.stderr.splitlines()
     assert run.returncode == 2
     assert "the kernel with 1 lane aborts its process (SIGSEGV)" in line
