@@ -7,7 +7,7 @@ try:
     import drjit
     import mitsuba
 except ModuleNotFoundError:
-    raise ImportError("Mitsuba is an extra: pip install 'twinlens[mitsuba]'") from None
+    raise ImportError("this needs Mitsuba: pip install 'mitsuba~=3.9.1'") from None
 
 # The scalar variant needs no LLVM and compiles nothing, which suits many small scenes.
 mitsuba.set_variant(os.environ.get("TWINLENS_MITSUBA_VARIANT", "scalar_rgb"))
