@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import BoolArray, FloatArray, IntArray, Rows
+from .errors import SceneError
 from .lights import Point, Sky, Sun
 from .meshes import read_triangles
 from .records import check_triangles
@@ -101,7 +102,22 @@ def primitives_of_each(shapes: Sequence[Shape]) -> list[Primitives]:
     for mesh in (shape for shape in shapes if isinstance(shape, Mesh)):
         triangles += len(meshes(*mesh.source)) * (len(mesh.instances) or 1)
         check_triangles(triangles)
-    return [shape_primitives(shape, meshes) for shape in shapes]
+    with np.errstate(invalid="ignore"):  # A face that is lost has no normal.
+        parts = [shape_primitives(shape, meshes) for shape in shapes]
+    refuse_lost_faces(parts, np.zeros(3))
+    return parts
+
+
+def refuse_lost_faces(shapes: Sequence[Primitives], origin: FloatArray) -> None:
+    """An edge is kept as two points, which round to one if it is too short for their place."""
+    for index, part in enumerate(shapes):
+        if len(part) and part.kind[0] in (Kind.QUAD, Kind.DISC):
+            faces = replace(part, points=part.points - origin)
+            if not (faces.area.all() and np.isfinite(faces.normal).all()):
+                raise SceneError(
+                    f"shapes[{index}] is so thin for where it lies that rounding leaves a face "
+                    "no area; make it thicker"
+                )
 
 
 def _mesh(file: Path, part: int, fans: bool) -> Primitives:

@@ -16,7 +16,14 @@ from .finishes import Finishes, Plastic, finishes_of
 from .lights import EnvironmentMap, Point, RayLight, Sky, Spot, Sun
 from .materials import BLACK, Clear, Material
 from .model import Render, Scene
-from .primitives import FLAT_KINDS, Kind, Primitives, light_primitive, primitives_of_each
+from .primitives import (
+    FLAT_KINDS,
+    Kind,
+    Primitives,
+    light_primitive,
+    primitives_of_each,
+    refuse_lost_faces,
+)
 from .ray_sources import RaySource, place_rays
 from .records import check_triangles
 from .sensor import Sensor
@@ -136,6 +143,7 @@ def resolve(scene: Scene) -> World:
 
     primitives = Primitives.concatenate(parts)
     origin = _middle(scene, parts[len(lights) :])
+    refuse_lost_faces(parts[len(lights) :], origin)
     motion, ray_sources = _set_in_motion(scene, lights, parts, origin)
     primitives.points -= origin
     reach = abs(primitives.points).max() + abs(primitives.radius).max()

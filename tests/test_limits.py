@@ -166,6 +166,21 @@ def test_a_tiny_number_may_stand_in_for_0(tmp_path, tiny):
     np.testing.assert_allclose(world.primitives.area[1:], [4 * np.pi * tiny**2, 4])
 
 
+BOX = '[[shapes]]\nkind = "box"\n'
+LOST = {
+    "size": BOX + "size = [1, 1e-15, 1]\ncenter = [0, 100, 0]",
+    "scale": BOX + "size = 1\ntransform = { scale = [1, 1e-18, 1], translate = [0, 1, 0] }",
+    "edge": '[[shapes]]\nkind = "quad"\nu = [1e-15, 0, 0]\nv = [0, 1, 0]\ncenter = [100, 0, 0]',
+    "centring": BOX + "size = [1, 1, 1e-18]\n" + BOX + "size = 1\ncenter = [0, 0, 2]",
+}
+
+
+@pytest.mark.parametrize("name", LOST)
+def test_a_face_that_rounding_leaves_no_area(tmp_path, name):
+    (path := tmp_path / "a.toml").write_text(CAMERA + LOST[name])
+    assert_refused(r"shapes\[0\] is so thin", lambda: resolve(load_scene(path)))
+
+
 def test_a_focus_too_near_for_float32(tmp_path):
     (path := tmp_path / "a.toml").write_text(CAMERA + "focus = 1e-30")
     assert_refused("focus at 1e-30 m is below the limit", lambda: load_scene(path))
