@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from twinlens.harness import load_scene
+from twinlens.harness import Exporter, load_scene
 from twinlens.scene import SceneError
 from twinlens.scene.meshes import read_surface, read_triangles
 from twinlens.scene.world import resolve
@@ -150,6 +150,15 @@ def test_a_mitsuba_scene_keeps_the_fan_of_a_concave_face(tmp_path):
     path = write(tmp_path, "a.xml", text)
     assert resolve(load_scene(path)).primitives.area.sum() == 4
     assert resolve(load_scene(path, {"shapes[0].fans": False})).primitives.area.sum() == 3
+
+
+def test_an_export_says_that_mitsuba_shades_a_smooth_mesh_otherwise(tmp_path):
+    write(tmp_path, "a.obj", OBJ)
+    camera = "[camera]\nposition = [0, 0, 4]\nlook_at = [0, 0, 0]\n"
+    path = write(tmp_path, "a.toml", camera + '[[shapes]]\nkind = "mesh"\nfile = "a.obj"')
+    assert not Exporter(load_scene(path)).translate("mitsuba").notes
+    (note,) = Exporter(load_scene(path, {"shapes[0].smooth": True})).translate("mitsuba").notes
+    assert "smooth = false" in note
 
 
 def test_faces_with_equally_many_numbers_keep_their_own_forms(tmp_path):

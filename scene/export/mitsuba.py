@@ -59,6 +59,11 @@ def _notes(scene: doc.Resolved) -> Iterator[str]:
         )
     if scene.render.method == "light" and (any(scene.sky) or _environments(scene)):
         yield "Mitsuba 3.9's ptracer shows surfaces under a sky too dark; its path tracer does not"
+    if any(isinstance(one, doc.Triangle) and one.normals for one in scene.primitives):
+        yield (
+            "Mitsuba follows light that a smooth normal sends through its face, and lets a lamp "
+            "emit by such normals, so a coarse mesh differs; with smooth = false they agree"
+        )
 
 
 def _plugin(parent: Element, tag: str, kind: str, **properties: object) -> Element:
