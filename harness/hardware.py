@@ -42,8 +42,9 @@ class Hardware:
             from ..cases.injection import patched_files
             from ..cases.known_bugs import find_bugs
 
-            if (patched := patched_files(find_bugs(inject))) and self.tracer == "reference":
+            if (bugs := find_bugs(inject)) and self.tracer == "reference":
                 raise DeviceError("a bug is a patch to the device tracer; drop --tracer reference")
+            patched = patched_files(bugs)
         if self.tracer == "reference":
             return None
         if patched:

@@ -135,8 +135,10 @@ def _is_committed(entry: Entry) -> bool:
 
 
 def _same_code(one: Entry, other: Entry) -> bool:
-    both_committed = _is_committed(one) and _is_committed(other)
-    return both_committed and one.record.commit == other.record.commit
+    """The records of one run on several devices share their start."""
+    if _is_committed(one) and _is_committed(other):
+        return one.record.commit == other.record.commit
+    return one.record.started == other.record.started
 
 
 def _range(old: Entry | None, new: Entry | None) -> str | None:

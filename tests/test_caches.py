@@ -49,7 +49,7 @@ def test_parallel_users_of_a_full_cache_get_the_right_arrays(folder, monkeypatch
 
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(is_right, np.random.default_rng(0).integers(0, 6, 200)))
-    assert is_right(6)
+    assert all(map(is_right, (6, 7, 8)))
     assert [file.suffix for file in (folder / "arrays").iterdir()] == [".npz"] * 3
 
 

@@ -32,7 +32,7 @@ from twinlens.reference import ReferenceTracer
 from twinlens.scene.world import resolve
 
 ROOM = Path(__file__).parent / "scenes" / "room.toml"
-TALLY = "const Mask ended = busy & !has(&path, EVENT_SURVIVED);"
+TALLY = "const Mask ended = is_busy(pack) & !has(&pack->path, EVENT_SURVIVED);"
 BODY = "run_tasks(&world, &flight, &work, from_camera, gathers);"
 ABORT = "((volatile __global int *)0)[work.launch->logging] = 1;"
 HANG = "for (;;) ((volatile __global int *)work.results)[0] = 1;"
@@ -49,7 +49,9 @@ def planted(old, new):
 def brighter(factor, where):
     """The source, with the paths that end too bright in the lanes of a mask."""
     scale = f"(ended & ({where})) ? (Float)({factor}f) : (Float)(1.0f)"
-    return planted(TALLY, TALLY + "".join(f"path.radiance.{axis} *= {scale};" for axis in "xyz"))
+    return planted(
+        TALLY, TALLY + "".join(f"pack->path.radiance.{axis} *= {scale};" for axis in "xyz")
+    )
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +145,7 @@ def test_with_no_right_build_nothing_is_written(with_source, tmp_path, cpu):
 
 
 def test_one_wrong_path_in_300_shows_in_each_kernel(props):
-    one_in_300 = "(at.pixel.all * 7919u + at.sample.all * 104729u) % 300u == 17u"
+    one_in_300 = "(pack->at.pixel.all * 7919u + pack->at.sample.all * 104729u) % 300u == 17u"
     wrong = DeviceTracer(source=brighter(1.02, one_in_300))
     for kernel in KERNELS:
         assert any(twin.faults for twin in twins_of(wrong, (), kernel, props)), kernel

@@ -168,7 +168,7 @@ def test_a_scene_that_needs_no_photons_is_plain_path_tracing(tables, device, mak
         Schedule(device.load(make_world(**tables, film=SMALL["film"], render={"method": method})))
         for method in ("auto", "path")
     )
-    assert auto.paths == 64 * 64 * 64
+    assert auto.course.paths_in(auto.course.steps) == 64 * 64 * 64
     assert np.array_equal(auto.picture(0), path.picture(0))
 
 
