@@ -17,6 +17,7 @@ from .arrays import FloatArray, IntArray
 from .errors import SceneError
 from .records import check_triangles
 
+SUFFIXES = (".gltf", ".glb")
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
 ATTRIBUTES = ("POSITION", "NORMAL", "TEXCOORD_0")  # Those that are read.
 UV = "_UV"  # trimesh hands on an attribute of this form even without a material.
@@ -66,7 +67,11 @@ class Piece(NamedTuple):
 
 
 def read_pieces(data: bytes, folder: Path) -> list[Piece]:
-    placed = _load(_header(data, folder))
+    header = _header(data, folder)
+    for primitive in (one for mesh in header.get("meshes", ()) for one in mesh["primitives"]):
+        if "TEXCOORD_0" in primitive["attributes"]:
+            primitive["attributes"][UV] = primitive["attributes"].pop("TEXCOORD_0")
+    placed = _load(header)
     # The others are points, lines, and what a scale of 0 hides.
     return [
         _piece(mesh, at) for mesh, at in placed if "faces" in mesh and np.linalg.det(at[:3, :3])
@@ -77,8 +82,28 @@ def _invalid(cause: object) -> SceneError:
     return SceneError(f"is cut off or is not valid glTF 2.0: {cause}")
 
 
-def _header(data: bytes, folder: Path) -> dict[str, Any]:
-    """The JSON, with every buffer written into it."""
+def buffer_files(path: Path) -> list[Path]:
+    """The other files that hold a mesh file's geometry. Only glTF has any."""
+    if path.suffix.lower() not in SUFFIXES:
+        return []
+    uris = (one.get("uri", "") for one in _parse(path.read_bytes())[0].get("buffers", ()))
+    return [_beside(path.parent, uri) for uri in uris if uri and not uri.startswith("data:")]
+
+
+def self_contained(path: Path) -> bytes:
+    """A file's content, with that of its `buffer_files` in it."""
+    data = path.read_bytes()
+    return json.dumps(_header(data, path.parent)).encode() if buffer_files(path) else data
+
+
+def _beside(folder: Path, uri: str) -> Path:
+    if not (file := folder / unquote(uri)).is_file():
+        raise SceneError(f'its buffer "{uri}" is not a file beside it')
+    return file
+
+
+def _parse(data: bytes) -> tuple[dict[str, Any], bytes]:
+    """The JSON, and a GLB's own buffer."""
     binary = b""
     if data.startswith(b"glTF") and len(data) >= 20:
         whole, length = struct.unpack_from("<II", data, 8)
@@ -92,15 +117,16 @@ def _header(data: bytes, folder: Path) -> dict[str, Any]:
         raise _invalid(error) from None
     _refuse_unread(outline)
     _refuse_huge(outline)
+    return header, binary
+
+
+def _header(data: bytes, folder: Path) -> dict[str, Any]:
+    """The JSON, with every buffer written into it."""
+    header, binary = _parse(data)
     for buffer in header.get("buffers", ()):
         if not (uri := buffer.get("uri", "")).startswith("data:"):
-            if uri and not (folder / unquote(uri)).is_file():
-                raise SceneError(f'its buffer "{uri}" is not a file beside it')
-            content = (folder / unquote(uri)).read_bytes() if uri else binary
+            content = _beside(folder, uri).read_bytes() if uri else binary
             buffer["uri"] = f"data:;base64,{base64.b64encode(content).decode()}"
-    for primitive in (one for mesh in header.get("meshes", ()) for one in mesh["primitives"]):
-        if "TEXCOORD_0" in primitive["attributes"]:
-            primitive["attributes"][UV] = primitive["attributes"].pop("TEXCOORD_0")
     return header
 
 

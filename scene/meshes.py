@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import gltf
 from .arrays import FloatArray, IntArray
 from .errors import SceneError, naming
-from .gltf import read_pieces
 from .obj import OUT_OF_RANGE, ObjFile, check_vertices
 from .ply import PlyFile
 from .polygons import triangulate
@@ -48,21 +48,30 @@ def read_surface(
         SceneError: With one line that names the file and the cause.
     """
     with naming(path):
-        status = path.stat()
-        version = status.st_mtime_ns, status.st_size
-        return _read(path.absolute(), part, fans, with_normals, with_uv, version)
+        file = path.absolute()
+        versions = map(_version_of, (file, *_buffer_files(file, _version_of(file))))
+        return _read(file, part, fans, with_normals, with_uv, tuple(versions))
+
+
+def _version_of(path: Path) -> tuple[int, int]:
+    return (status := path.stat()).st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=256)
+def _buffer_files(path: Path, _version: object) -> list[Path]:
+    return gltf.buffer_files(path)
 
 
 @lru_cache(maxsize=256)
 def _read(
-    path: Path, part: int, fans: bool, with_normals: bool, with_uv: bool, _version: tuple[int, int]
+    path: Path, part: int, fans: bool, with_normals: bool, with_uv: bool, _version: object
 ) -> Surface:
     readers: dict[str, Callable[[bytes, bool, bool], Surface]] = {
         ".obj": partial(_read_obj, fans),
         ".ply": partial(_read_ply, fans),
         ".serialized": partial(_read_serialized, part),
     }
-    readers |= dict.fromkeys((".gltf", ".glb"), partial(_read_gltf, path.parent))
+    readers |= dict.fromkeys(gltf.SUFFIXES, partial(_read_gltf, path.parent))
     reader = readers.get(path.suffix.lower())
     if reader is None:
         raise SceneError("a mesh file ends in .obj, .ply, .gltf, .glb or .serialized")
@@ -93,7 +102,7 @@ def _surface(mesh: dict[str, Any]) -> Surface:
 
 
 def _read_gltf(folder: Path, data: bytes, with_normals: bool, with_uv: bool) -> Surface:
-    if not (pieces := read_pieces(data, folder)):
+    if not (pieces := gltf.read_pieces(data, folder)):
         raise SceneError("has no faces")
     firsts = np.cumsum([0] + [len(piece.vertices) for piece in pieces[:-1]])
     faces = np.vstack([piece.faces + first for piece, first in zip(pieces, firsts, strict=True)])

@@ -177,6 +177,14 @@ def test_a_scene_file_is_held_to_our_picture(mitsuba, how, verdict):
     assert check(scene, renderer=mitsuba(how), changes=changes).verdict == verdict
 
 
+def test_a_failure_tells_where_the_export_means_another_picture(mitsuba):
+    changes = {"film.width": 24, "film.height": 16, "render.spp": 16, "render.photons": 2**12}
+    scene = TESTS.parent / "examples" / "prism-floor.toml"
+    (result,) = check(scene, renderer=mitsuba(""), changes=changes).results
+    assert result.verdict == Verdict.FAIL
+    assert any("misses the caustics" in note for note in result.notes)
+
+
 @pytest.mark.parametrize("function", ["render", "seedless"])
 def test_a_fixed_number_of_samples_is_named_and_made_up_for(mitsuba, function):
     cases = ["sample-count", "field-of-view-axis", "lens-radius", "edge-coverage", "ball-overhead"]

@@ -1,6 +1,7 @@
 """Rough, smooth-shaded and textured surfaces by every method; glTF, instances, lamps and crops."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 import trimesh
 
 from twinlens.compare.twin import compare_twins
+from twinlens.harness.outside.staging import as_toml, content_key
 from twinlens.methods import Schedule
 from twinlens.reference import ReferenceTracer
 from twinlens.scene import SceneError
+from twinlens.scene.documents import validate
 from twinlens.scene.meshes import read_surface
 from twinlens.scene.world import resolve
 
@@ -187,6 +190,27 @@ def test_gltf_nodes_place_meshes_and_keep_their_fronts(tmp_path, suffix):
     np.testing.assert_array_equal(fronts, [[0, 0, 1]] * 2)
     np.testing.assert_array_equal(normals, np.broadcast_to([0, 0, 1], (2, 3, 3)))
     np.testing.assert_array_equal(uv, abs(triangles[..., :2]))
+
+
+def test_a_changed_buffer_changes_the_mesh_and_all_that_is_kept_of_it(tmp_path):
+    def scene_of(file):
+        camera = {"position": [0, 0, 4], "look_at": [0, 0, 0]}
+        return validate(
+            {"camera": camera, "shapes": [{"kind": "mesh", "file": file}]}, {}, tmp_path
+        )
+
+    path, buffer = write_gltf(tmp_path, ".gltf"), tmp_path / "a b.bin"
+    before, key = read_surface(path).triangles, content_key(scene_of(path))
+    buffer.write_bytes((2 * np.fromfile(buffer, "<f4")).tobytes())
+    os.utime(buffer, (1, 1))
+    after = read_surface(path).triangles
+    np.testing.assert_array_equal(after[..., :2], 2 * before[..., :2])
+    assert content_key(scene_of(path)) != key
+
+    (side_file,) = as_toml(scene_of(path))[1]
+    (alone := tmp_path / "elsewhere").mkdir()
+    (alone / side_file.name).write_bytes(b"".join(side_file.chunks()))
+    np.testing.assert_array_equal(read_surface(alone / side_file.name).triangles, after)
 
 
 def test_only_a_sparse_accessor_that_is_read_is_refused(tmp_path):

@@ -21,6 +21,7 @@ from .ours import Ours
 from .own_scenes import OwnScene, judge_own_scene
 from .renderer import Expectation
 from .running import SCRIPT, Runner, clear_failure
+from .staging import Staged
 
 CASES_AT_ONCE = 2  # One is judged while another's pictures are rendered.
 FAILURES = "failures"
@@ -91,6 +92,8 @@ class Inspection:
                 outcome = Outcome(failure.result(subject.name, subject.title), failure.job)
             result = _as_expected(outcome.result, expected)
             if result.verdict == Verdict.FAIL and outcome.job:
+                if isinstance(staged := outcome.job.scene, Staged):
+                    result = replace(result, notes=(*result.notes, *staged.notes))
                 result = self._with_folder(result, outcome.job)
         notes = (*result.notes, *self.ours.news())
         return replace(result, notes=notes, seconds=time.perf_counter() - began)

@@ -10,6 +10,7 @@ from ...images.files import Content
 from ...scene import Scene
 from ...scene.documents import as_document
 from ...scene.export import SUFFIXES, Exporter, SideFile
+from ...scene.gltf import self_contained
 from .renderer import Renderer
 
 SCENE_SUFFIXES = {format: suffix for suffix, format in SUFFIXES.items()} | {"twinlens": ".toml"}
@@ -28,7 +29,7 @@ def as_toml(scene: Scene, **render: int) -> tuple[bytes, list[SideFile]]:
     def plain(node: Any) -> Any:
         match node:
             case Path():
-                content = node.read_bytes()
+                content = self_contained(node)
                 side_files.append(SideFile(node.suffix, lambda: [content]))
                 return side_files[-1].name
             case dict():
@@ -52,6 +53,7 @@ class Staged:
         template = renderer.template
         self.suffix = template.suffix if template else SCENE_SUFFIXES[renderer.scene_format]
         self._translated: dict[tuple[int, int], tuple[bytes, Iterable[SideFile]]] = {}
+        self.notes: tuple[str, ...] = ()  # Where its files, once made, mean another picture.
 
     @cached_property
     def _exporter(self) -> Exporter:
@@ -75,6 +77,7 @@ class Staged:
             else:
                 made = self._exporter.translate(format, spp=spp, seed=seed)
                 self._translated[spp, seed] = made.content, made.side_files
+                self.notes = made.notes
         return self._translated[spp, seed]
 
 
