@@ -109,6 +109,7 @@ SECOND_VALUES: dict[str, Any] = {
     "ImageTexture.file": "other_texture.ppm",
     "wrap": "clamp",
     "part": 1,
+    "fans": True,
     "smooth": True,
     "instances": [{"translate": [-0.5, 0, 0]}, {"translate": [1, 0, 0]}],
     "crop": [2, 2, 8, 8],
@@ -182,6 +183,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "photons": {"lights.0": RAYS, "render.photons": 4},
     "wrap": {"materials.paint.texture.scale": 3},
     "part": {"shapes.1.file": Path(__file__).with_name("two.serialized")},
+    "fans": {"shapes.1.file": Path(__file__).with_name("dart.obj")},
     "full_well": {"sensor.shot_noise": True},
 }
 MOTION = {"velocity": [1, 0, 0], "angular_velocity": [0, 40, 40], "pivot": [1, 0, 0]}
