@@ -7,9 +7,9 @@ FOLDERS := images scene methods reference gpu compare cases reports harness plug
 check: .venv/installed
 	$(BIN)/twinlens check $(ARGS)
 
-# BLAS threads would only spin on the cores of the other tests.
+# Tests start many processes. Those keep their bytecode, and their BLAS spins on no other core.
 test: .venv/installed-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # mypy sees the folders as the package `twinlens` through a link of that name.
 lint: .venv/installed-lint

@@ -14,16 +14,15 @@ from twinlens.scene import lights
 DOCS = (Path(__file__).parents[1] / "docs" / "cases.md").read_text(encoding="utf-8")
 
 
-# These take half of the suite's time, and more at a width that does not suit the device.
-LONG = {"auto-equals-path", "light-equals-path", "ray-file-counted-once", "prism-floor"}
-LONG |= {"floor-under-glass", "every-setting-acts", "lens-area-cancels"}
-
-
 @pytest.mark.parametrize("lanes", [1, 8, 16])
-def test_the_suite_passes_at_every_lane_width(lanes, device):
-    left_out = set() if lanes == device.lanes else LONG
-    cases = [case.name for case in shipped_cases() if case.name not in left_out]
-    report = check(cases, hardware=Hardware(lanes=lanes))
+def test_each_kernel_passes_at_every_lane_width(lanes):
+    """CI runs the whole suite at each."""
+    cases = ["area-lamps", "no-cracks", "lamp-flux", "colours-keep-apart", "pinhole-bitwise"]
+    assert check(cases, hardware=Hardware(lanes=lanes)).verdict == Verdict.PASS
+
+
+def test_the_suite_passes():
+    report = check()
     assert [result.name for result in report.results if result.verdict != Verdict.PASS] == []
     assert all(result.twins for result in report.results)
 
@@ -34,8 +33,7 @@ def test_the_suite_passes_at_every_lane_width(lanes, device):
         for bug in shipped_bugs()
         for case, signs in bug.signature.items()
         for pattern in (*signs.high, *signs.low, *signs.wrong, *signs.right)
-        if case not in left_out
-        and not fnmatch.filter([*names[case], "NaN or infinite values"], pattern)
+        if not fnmatch.filter([*names[case], "NaN or infinite values"], pattern)
     ]
     assert stale == []
 
