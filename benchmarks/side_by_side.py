@@ -92,8 +92,13 @@ def contest(source: Source, rounds: int, clock: Callable[[], float]) -> tuple[li
     speeds = pictures[0, 0, ..., 0].size * source.spp / seconds / 1e6
     cost = seconds * noise_of(pictures)
 
+    strictness = Strictness().for_one_of(2 * len(STAGES))  # A scene may get a second look.
+    compared = compare(*pictures[::-1], strictness=strictness, metrics=False)
+    if compared.verdict == Verdict.INCONCLUSIVE:
+        more = [[renderer(rounds + 1 + k) for k in range(2 * rounds)] for renderer, _ in loaded]
+        compared = compare(*np.hstack([pictures, more])[::-1], strictness=strictness, metrics=False)
     verdicts = (
-        compare(*pictures[::-1], strictness=Strictness().for_one_of(len(STAGES)), metrics=False),
+        compared,
         check([source.path], paths=TWIN_PATHS, changes=source.changes, defines=source.defines),
     )
     return [
