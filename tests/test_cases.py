@@ -16,7 +16,7 @@ DOCS = (Path(__file__).parents[1] / "docs" / "cases.md").read_text(encoding="utf
 
 @pytest.mark.parametrize("lanes", [1, 8, 16])
 def test_each_kernel_passes_at_every_lane_width(lanes):
-    """CI runs the whole suite at each."""
+    """CI runs far more of the suite at each."""
     cases = ["area-lamps", "no-cracks", "lamp-flux", "colours-keep-apart", "pinhole-bitwise"]
     assert check(cases, hardware=Hardware(lanes=lanes)).verdict == Verdict.PASS
 
