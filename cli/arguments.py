@@ -251,7 +251,7 @@ def _add_hardware_options(command: Parser, takes_all: bool = False) -> None:
     )
     which = "all, " * takes_all + "cpu, gpu, or an id or part of a name from `twinlens devices`"
     add("--device", type=str if takes_all else _one_device, help=which)
-    add("--lanes", type=int, choices=(1, 8, 16), help="paths a work item follows at once")
+    add("--lanes", type=int, choices=(1, 8, 16), help="paths that one instruction serves")
     add("--threads", type=COUNT, metavar="N", help="the most CPU cores to use")
     add("--batch", type=COUNT, metavar="N", help="tasks in one launch; paths, for the reference")
     add("--scheduler", metavar="ADDRESS", help="spread the work over this trusted Dask cluster")

@@ -4,8 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
-from importlib.util import find_spec
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -16,11 +15,11 @@ from ..gpu.builds import Build, Flags
 from ..gpu.cache import recall, remember
 from ..gpu.devices import Device
 from ..gpu.remedies import remedy_for
+from .digests import source_digest
 
 ANSWER = "twinlens verdict: "  # Starts each line of a trial's own, since drivers print too.
 TIME_LIMIT = 300.0  # For the trial of one build, with its compiling [s].
 TRIAL_FILES = ("stages.py", "trials.py")
-JUDGES = ("scene", "methods", "reference", "gpu", "compare")
 
 # A mishap is an abort, a hang or an error. A full disk or a busy machine causes those too, so it is
 # kept only to be shown, and the build is tried again.
@@ -80,7 +79,7 @@ class Candidate:
                 break
             if claims[kernel]:
                 fault = f"gives wrong paths ({claims[kernel]})"
-                remember("proofs", self._key(kernel, "judges"), _judges_digest())
+                remember("proofs", self._key(kernel, "judges"), source_digest())
                 remember("proofs", self._key(kernel, "wrong"), fault)
                 return fault
             remember("proofs", self._key(kernel, "right"), "")
@@ -97,7 +96,7 @@ class Candidate:
 
     def _still_wrong(self, kernel: str) -> bool:
         """The slip may have been in the host's code or the reference's, and been mended since."""
-        return recall("proofs", self._key(kernel, "judges")) == _judges_digest()
+        return recall("proofs", self._key(kernel, "judges")) == source_digest()
 
     def _key(self, kernel: str, fact: str) -> str:
         return f"{self._digest} {kernel} {fact}"
@@ -109,18 +108,6 @@ class Candidate:
         digest = hashlib.sha256(repr((self.device.identity, options)).encode())
         digest.update(b"".join([self.source.encode(), *trial]))
         return digest.hexdigest()
-
-
-@cache
-def _judges_digest() -> str:
-    digest = hashlib.sha256()
-    for package in JUDGES:
-        spec = find_spec(f"..{package}", __package__)
-        assert spec
-        assert spec.origin
-        for file in sorted(Path(spec.origin).parent.rglob("*.py")):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
